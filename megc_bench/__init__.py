@@ -1,0 +1,1 @@
+"""Scorer, baselines and leaderboard for facial micro-expression spotting and recognition."""

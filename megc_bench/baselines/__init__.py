@@ -1,0 +1,1 @@
+"""The built-in methods, the plug-in interface and the runner."""

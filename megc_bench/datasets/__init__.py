@@ -1,0 +1,1 @@
+"""One adapter a dataset: files in, typed labels out."""

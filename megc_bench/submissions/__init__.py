@@ -1,0 +1,1 @@
+"""The formats that predictions come in and go out in."""

@@ -1,0 +1,1 @@
+"""Animated faces whose expressions are known to the frame."""
