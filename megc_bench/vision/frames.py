@@ -23,6 +23,8 @@ class Frames(ABC):
     fps: float
     cropped: bool = False
     """The face fills the picture, so a detector may miss it."""
+    notes: tuple[str, ...] = ()
+    """What a user should be told about how the source was read."""
 
     @abstractmethod
     def __len__(self) -> int: ...

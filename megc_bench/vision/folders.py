@@ -1,0 +1,171 @@
+"""Frames from a folder of numbered images, and landmarks from a folder of numbered text files."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from megc_bench.errors import FootageError
+from megc_bench.vision.frames import Frames, Grey, Points
+from megc_bench.vision.pictures import shrunk, stamp
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
+
+_LAST_NUMBER = re.compile(r"([0-9]+)[^0-9]*$")
+_REDUCED = {
+    1: cv2.IMREAD_GRAYSCALE,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+
+
+def numbered_files(folder: Path, suffixes: tuple[str, ...]) -> dict[int, str]:
+    """File names by the last number in them. Hidden files, and those with no number, are not frames."""
+    try:
+        names = sorted(os.listdir(folder))  # noqa: PTH208 - a Path for each of 10,000 names is slow
+    except OSError as error:
+        raise FootageError(f"Cannot list {folder}: {error.strerror}.") from error
+    found: dict[int, str] = {}
+    for name in names:
+        if name.startswith(".") or not name.lower().endswith(suffixes):
+            continue
+        if match := _LAST_NUMBER.search(name):
+            number = int(match[1])
+            if number in found:
+                raise FootageError(
+                    f"{folder}: {found[number]} and {name} both have the frame number {number}. "
+                    "Remove the one that does not belong."
+                )
+            found[number] = name
+    if not found:
+        raise FootageError(f"{folder} holds no numbered {', '.join(suffixes[:3])} or similar files.")
+    return found
+
+
+def unbroken(folder: Path, files: dict[int, str], first: int, last: int) -> list[str]:
+    """The names numbered `first` to `last`. A gap is an error, since it would shift every later frame."""
+    if last < first:
+        raise FootageError(f"{folder}: the last frame, {last}, is before the first, {first}.")
+    missing = next((number for number in range(first, last + 1) if number not in files), None)
+    if missing is not None:
+        count = last - first + 1 - sum(first <= number <= last for number in files)
+        place = (
+            f"after {files[missing - 1]}" if missing - 1 in files else f"files start at {files[min(files)]}"
+        )
+        others = f", and so are {count - 1} more" if count > 1 else ""
+        raise FootageError(
+            f"{folder}: frame {missing - first + 1} is missing (number {missing}, {place}){others}. "
+            "Unpack or copy the folder again."
+        )
+    return [files[number] for number in range(first, last + 1)]
+
+
+class LandmarkFolder:
+    """The owners' landmarks: one text file a frame, of 68 `x y` lines."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files = numbered_files(folder, (".txt",))
+
+    def points(self, number: int) -> Points | None:
+        if number not in self.files:
+            return None
+        path = self.folder / self.files[number]
+        try:
+            points = np.array(path.read_text("utf-8-sig").split(), dtype=np.float64).reshape(68, 2)
+            return np.asarray_chkfinite(points)
+        except (OSError, ValueError) as error:
+            raise FootageError(f"{path} does not hold 68 lines of `x y`. Copy it again.") from error
+
+    def fingerprint(self) -> str:
+        return stamp(self.folder, self.files.values())
+
+
+class LandmarkFrames(Frames):
+    """A clip of which there are landmarks and no pictures."""
+
+    def __init__(self, landmarks: LandmarkFolder, name: str, fps: float, numbers: tuple[int, int] | None):
+        self.name, self.fps, self._landmarks = name, fps, landmarks
+        first, last = numbers or (min(landmarks.files), max(landmarks.files))
+        unbroken(landmarks.folder, landmarks.files, first, last)
+        self._numbers = range(first, last + 1)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def read(self, start: int = 0, stop: int | None = None, step: int = 1, shrink: int = 1) -> Iterator[Grey]:
+        raise FootageError(f"{self.name} has landmarks but no images. Give --data a folder that has both.")
+
+    def fingerprint(self) -> str:
+        return f"{self._landmarks.fingerprint()} {self._numbers}"
+
+    def own_landmarks(self, index: int) -> Points | None:
+        return self._landmarks.points(self._numbers[index])
+
+
+class ImageFolder(Frames):
+    """One image a frame.
+
+    `numbers` picks a clip's first and last image. With `from_start`, the first must be numbered 0 or 1.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        name: str,
+        fps: float,
+        numbers: tuple[int, int] | None = None,
+        landmarks: LandmarkFolder | None = None,
+        from_start: bool = False,
+    ) -> None:
+        self.name, self.fps, self._folder, self._landmarks = name, fps, folder, landmarks
+        files = numbered_files(folder, IMAGE_SUFFIXES)
+        first, last = numbers or (min(*files, 1) if from_start else min(files), max(files))
+        self._names = unbroken(folder, files, first, last)
+        self._numbers = range(first, last + 1)
+        self._shape: tuple[int, ...] = ()
+        if numbers is None and first > 1:
+            self.notes = (f"{folder} starts at {self._names[0]}, which is counted as frame 1.",)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def read(self, start: int = 0, stop: int | None = None, step: int = 1, shrink: int = 1) -> Iterator[Grey]:
+        self._shape = self._shape or self._decode(0, 1)[0].shape
+        for index in range(len(self))[start:stop:step]:
+            picture, reduced = self._decode(index, shrink)
+            if picture.shape != tuple(-(-side // reduced) for side in self._shape):
+                height, width = self._decode(index, 1)[0].shape
+                raise FootageError(
+                    f"{self._where(index)} is {width}×{height}, but frame 1 is "
+                    f"{self._shape[1]}×{self._shape[0]}. All frames must have one size."
+                )
+            height, width = (side // reduced for side in self._shape)
+            yield np.ascontiguousarray(shrunk(picture[:height, :width], shrink // reduced))
+
+    def _where(self, index: int) -> str:
+        return f"{self._folder / self._names[index]} (frame {index + 1})"
+
+    def _decode(self, index: int, shrink: int) -> tuple[Grey, int]:
+        """The picture, and how much of `shrink` the decoder has done."""
+        try:
+            data = (self._folder / self._names[index]).read_bytes()
+        except OSError as error:
+            raise FootageError(f"Cannot read {self._where(index)}: {error.strerror}.") from error
+        jpeg = data.startswith(b"\xff\xd8")
+        reduced = shrink if jpeg else 1
+        whole = data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda") if jpeg else bool(data)
+        picture = cv2.imdecode(np.frombuffer(data, np.uint8), _REDUCED[reduced]) if whole else None
+        if picture is None:
+            raise FootageError(f"{self._where(index)} is truncated or corrupt. Unpack or copy it again.")
+        return np.asarray(picture), reduced
+
+    def fingerprint(self) -> str:
+        return stamp(self._folder, self._names) + (self._landmarks.fingerprint() if self._landmarks else "")
+
+    def own_landmarks(self, index: int) -> Points | None:
+        return self._landmarks.points(self._numbers[index]) if self._landmarks else None
