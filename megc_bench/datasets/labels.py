@@ -85,7 +85,10 @@ class SpottingLabels:
 
 @dataclass(frozen=True)
 class RecognitionLabels:
-    """A clip dataset under one choice of classes. `protocol` is its default."""
+    """A clip dataset under one choice of classes. `protocol` is its default.
+
+    `outside` holds the owners' clips whose emotion is none of these classes.
+    """
 
     dataset: str
     clips: tuple[Clip, ...]
@@ -94,6 +97,7 @@ class RecognitionLabels:
     source: str = ""
     edition: str = ""
     notes: tuple[str, ...] = ()
+    outside: tuple[Clip, ...] = ()
 
 
 Labels = SpottingLabels | RecognitionLabels

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from megc_bench.datasets.ids import loose_subject
 from megc_bench.datasets.labels import Labels, RecognitionLabels
 from megc_bench.errors import InputError, suggest
 
@@ -22,8 +23,9 @@ class Fold:
     test_subjects: tuple[str, ...]
 
 
-def _shuffled(name: str) -> bytes:
-    return hashlib.sha256(name.encode()).digest()
+def _shuffled(name: str) -> tuple[bytes, str]:
+    """An arbitrary order that does not change with the name's spelling."""
+    return hashlib.sha256(loose_subject(name).encode()).digest(), name
 
 
 def deal(groups: Sequence[str], count: int) -> list[int]:

@@ -1,0 +1,1 @@
+"""The one table reader, under every submission, dataset CSV and label workbook."""
