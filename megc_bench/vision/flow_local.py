@@ -30,9 +30,9 @@ SMALLEST = 12
 """No level but the first has a shorter side, in pixels."""
 
 NOISE, SLACK, CUTOFF = 4.0 * UNIT, 0.3, 4.0
-"""A pixel counts fully up to a mismatch of NOISE + SLACK × its gradient, and not at all from CUTOFF × that."""
+"""A pixel counts fully up to a mismatch of NOISE + SLACK × its gradient, and not at CUTOFF times that."""
 PULL, STEP = 250.0 * UNIT**2, 0.1
-"""How hard neighbouring cells pull on each other, and the difference in pixels at which they start to let go."""
+"""How hard neighbouring cells pull on each other, and the gap in pixels at which they start to let go."""
 DAMPING = 0.2 * UNIT**2
 """Holds a cell in place when nothing else does."""
 ROUNDS, SWEEPS, MOMENTUM = 3, 4, 0.75
