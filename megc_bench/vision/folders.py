@@ -3,24 +3,28 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-import cv2
+import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from megc_bench.errors import FootageError
 from megc_bench.vision.frames import Frames, Grey, Points
-from megc_bench.vision.pictures import shrunk, stamp
+from megc_bench.vision.pictures import grey, quarter_turns, stamp
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
+_CODECS = {
+    ".jpg": "mjpeg", ".jpeg": "mjpeg", ".png": "png", ".bmp": "bmp", ".tif": "tiff", ".tiff": "tiff",
+    ".pgm": "pgm", ".ppm": "ppm", ".webp": "webp",
+}  # fmt: skip
+_SIGNATURES = {b"\xff\xd8": "mjpeg", b"\x89P": "png", b"BM": "bmp"}
+IMAGE_SUFFIXES = tuple(_CODECS)
 
 _LAST_NUMBER = re.compile(r"([0-9]+)[^0-9]*$")
-_REDUCED = {
-    1: cv2.IMREAD_GRAYSCALE,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
-}
+# JPEG's own scaling. At a half it is slower than decoding in full and averaging.
+_LOWRES = {4: 2, 8: 3}
 
 
 def numbered_files(folder: Path, suffixes: tuple[str, ...]) -> dict[int, str]:
@@ -107,6 +111,10 @@ class LandmarkFrames(Frames):
         return self._landmarks.points(self._numbers[index])
 
 
+def _upright_size(frame: av.VideoFrame) -> tuple[int, int]:
+    return (frame.height, frame.width) if quarter_turns(frame) % 2 else (frame.width, frame.height)
+
+
 class ImageFolder(Frames):
     """One image a frame.
 
@@ -127,7 +135,7 @@ class ImageFolder(Frames):
         first, last = numbers or (min(*files, 1) if from_start else min(files), max(files))
         self._names = unbroken(folder, files, first, last)
         self._numbers = range(first, last + 1)
-        self._shape: tuple[int, ...] = ()
+        self._size: tuple[int, int] | None = None
         if numbers is None and first > 1:
             self.notes = (f"{folder} starts at {self._names[0]}, which is counted as frame 1.",)
 
@@ -135,34 +143,42 @@ class ImageFolder(Frames):
         return len(self._names)
 
     def read(self, start: int = 0, stop: int | None = None, step: int = 1, shrink: int = 1) -> Iterator[Grey]:
-        self._shape = self._shape or self._decode(0, 1)[0].shape
+        converter = VideoReformatter()
+        self._size = self._size or _upright_size(self._decode(0, 1)[0])
         for index in range(len(self))[start:stop:step]:
-            picture, reduced = self._decode(index, shrink)
-            if picture.shape != tuple(-(-side // reduced) for side in self._shape):
-                height, width = self._decode(index, 1)[0].shape
+            frame, reduced = self._decode(index, shrink)
+            if _upright_size(frame) != tuple(-(-side // reduced) for side in self._size):
+                width, height = _upright_size(self._decode(index, 1)[0])
                 raise FootageError(
                     f"{self._where(index)} is {width}×{height}, but frame 1 is "
-                    f"{self._shape[1]}×{self._shape[0]}. All frames must have one size."
+                    f"{self._size[0]}×{self._size[1]}. All frames must have one size."
                 )
-            height, width = (side // reduced for side in self._shape)
-            yield np.ascontiguousarray(shrunk(picture[:height, :width], shrink // reduced))
+            picture = grey(frame, quarter_turns(frame), shrink // reduced, converter)
+            yield np.ascontiguousarray(picture[: self._size[1] // shrink, : self._size[0] // shrink])
 
     def _where(self, index: int) -> str:
         return f"{self._folder / self._names[index]} (frame {index + 1})"
 
-    def _decode(self, index: int, shrink: int) -> tuple[Grey, int]:
-        """The picture, and how much of `shrink` the decoder has done."""
+    def _decode(self, index: int, shrink: int) -> tuple[av.VideoFrame, int]:
+        """The picture, and how much of `shrink` the decoder has done.
+
+        FFmpeg decodes it, because OpenCV fills a damaged JPEG with grey and reports success.
+        """
+        path = self._folder / self._names[index]
         try:
-            data = (self._folder / self._names[index]).read_bytes()
+            data = path.read_bytes()
         except OSError as error:
             raise FootageError(f"Cannot read {self._where(index)}: {error.strerror}.") from error
-        jpeg = data.startswith(b"\xff\xd8")
-        reduced = shrink if jpeg else 1
-        whole = data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda") if jpeg else bool(data)
-        picture = cv2.imdecode(np.frombuffer(data, np.uint8), _REDUCED[reduced]) if whole else None
-        if picture is None:
-            raise FootageError(f"{self._where(index)} is truncated or corrupt. Unpack or copy it again.")
-        return np.asarray(picture), reduced
+        codec = _SIGNATURES.get(data[:2], _CODECS[path.suffix.lower()])
+        lowres = _LOWRES.get(shrink, 0) if codec == "mjpeg" else 0
+        decoder: Any = av.CodecContext.create(codec, "r")
+        decoder.thread_count = 1
+        decoder.options = {"err_detect": "explode+crccheck", "lowres": str(lowres)}
+        with suppress(av.FFmpegError):
+            if codec != "mjpeg" or data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda"):  # its last scan ends
+                for frame in decoder.decode(av.Packet(data)):
+                    return frame, 2**lowres
+        raise FootageError(f"{self._where(index)} is truncated or corrupt. Unpack or copy it again.")
 
     def fingerprint(self) -> str:
         return stamp(self._folder, self._names) + (self._landmarks.fingerprint() if self._landmarks else "")

@@ -15,6 +15,7 @@ from megc_bench.errors import FootageError, InputError
 from megc_bench.vision.folders import ImageFolder, LandmarkFolder, LandmarkFrames
 from megc_bench.vision.frames import Frames, Grey
 from megc_bench.vision.pictures import shrunk
+from megc_bench.vision.video_file import VideoFile
 
 CLIP_FPS = 30.0
 """The rate of a clip of images when its dataset gives none."""
@@ -87,7 +88,7 @@ def open_footage(footage: Footage, name: str = "", *, from_start: bool = False) 
     if footage.scene is not None:
         from megc_bench.synthetic.render import SceneFrames
 
-        return SceneFrames(footage.scene)
+        return SceneFrames(footage.scene, name)
     path = footage.path
     name = name or str(path or footage.landmarks)
     landmarks = LandmarkFolder(footage.landmarks) if footage.landmarks else None
@@ -101,8 +102,6 @@ def open_footage(footage: Footage, name: str = "", *, from_start: bool = False) 
             raise FootageError(f"{path} is a folder of images, so its frame rate is unknown. Give its fps.")
         frames = ImageFolder(path, name, footage.fps or CLIP_FPS, footage.numbers, landmarks, from_start)
     elif path.is_file():
-        from megc_bench.vision.video_file import VideoFile
-
         frames = VideoFile(path, name, footage.fps)
     else:
         raise FootageError(f"{path} is not a file or a folder on this machine.")

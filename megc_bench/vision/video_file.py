@@ -11,21 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from megc_bench.errors import FootageError
 from megc_bench.vision.frames import Frames, Grey
-from megc_bench.vision.pictures import shrunk, stamp
+from megc_bench.vision.pictures import grey, quarter_turns, stamp
 
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "mpeg4", "vp9", "av1", "ffv1"}
 _PLACEHOLDER_BYTES = 8  # an MPEG-4 packet this small codes no picture
-_LUMA_FIRST = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
-_STUDIO_GAIN = 255 / 219  # video's luma runs from 16 to 235
+_HOLE_BYTES = 256  # more than Matroska puts between two packets
 
 
 class _Packet(NamedTuple):
@@ -38,7 +36,7 @@ class _Packet(NamedTuple):
 
 
 class _Keyframe(NamedTuple):
-    index: int
+    frame: int
     packet: int
     position: int
     time: int
@@ -94,7 +92,7 @@ class VideoFile(Frames):
             return
         if self._size is None:
             first = next(self._frames(range(1)))[1]
-            self._size, self._turns = (first.width, first.height), round(first.rotation / 90) % 4
+            self._size, self._turns = (first.width, first.height), quarter_turns(first)
         converter = VideoReformatter()
         for index, frame in self._frames(wanted):
             if (frame.width, frame.height) != self._size:
@@ -102,7 +100,7 @@ class VideoFile(Frames):
                     f"{self._path}: frame {index + 1} is {frame.width}×{frame.height}, but frame 1 is "
                     f"{self._size[0]}×{self._size[1]}. All frames must have one size."
                 )
-            yield _grey(frame, self._turns, shrink, converter)
+            yield grey(frame, self._turns, shrink, converter)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, VideoStream]]:
@@ -132,8 +130,12 @@ class VideoFile(Frames):
     def _list_packets(self, container: InputContainer, stream: VideoStream) -> list[_Packet]:
         indexed = len(stream.index_entries)
         packets: list[_Packet] = []
-        end = 0.0
+        end, reached, hole = 0.0, 0, None
         for packet in container.demux():
+            if packet.pos is not None:
+                if hole is None and reached and packet.pos > reached + _HOLE_BYTES:
+                    hole = len(packets)
+                reached = max(reached, packet.pos) + packet.size
             if packet.pts is not None and packet.time_base:
                 end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
             if packet.stream_index == stream.index and packet.size:
@@ -144,6 +146,10 @@ class VideoFile(Frames):
                         packet.pts, packet.dts, packet.pos, packet.size, packet.is_keyframe, packet.is_discard
                     )
                 )
+        if hole is not None and "matroska" in container.format.name:  # whose reader skips damage unasked
+            steps = np.diff(sorted(packet.shown or 0 for packet in packets))
+            if steps.size and steps[max(0, hole - 16) : hole + 16].max() > 1.5 * np.median(steps):
+                raise self._damaged(hole)
         promised = (container.duration or 0) / av.time_base
         if container.format.name == "avi":  # whose header counts ticks, and outlives the index at the end
             promised = stream.frames * float(stream.time_base or 0) if not indexed else 0
@@ -186,9 +192,9 @@ class VideoFile(Frames):
 
     def _packets_for(
         self, index: int, container: InputContainer, stream: VideoStream
-    ) -> Iterator[tuple[int, av.Packet]]:
+    ) -> Iterator[tuple[int, "av.Packet[VideoStream]"]]:
         """Numbered packets from a keyframe at or before frame `index`."""
-        usable = [key for key in self._keyframes if key.index <= index]
+        usable = [key for key in self._keyframes if key.frame <= index]
         numbers = {key.position: key.packet for key in usable}
         # Some containers land after the time asked for, so an earlier keyframe is tried next.
         for key in reversed(usable[1:][-3:]):
@@ -208,12 +214,12 @@ class VideoFile(Frames):
                     yield number, packet
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
     return (packet for packet in container.demux(stream) if packet.size)
 
 
 def _decode(
-    stream: VideoStream, packets: Iterable[tuple[int, av.Packet]]
+    stream: VideoStream, packets: Iterable[tuple[int, "av.Packet[VideoStream]"]]
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     """Frames in the order shown, each with its packet's number, which rides through as its timestamp."""
     for number, packet in packets:
@@ -242,21 +248,3 @@ def _order_by_time(packets: list[_Packet], stream: VideoStream) -> list[int] | N
     return [
         number for number in sorted(range(len(times)), key=times.__getitem__) if not packets[number].hidden
     ]
-
-
-def _grey(frame: av.VideoFrame, turns: int, shrink: int, converter: VideoReformatter) -> Grey:
-    """Take the luma plane as it is where there is one: converting through colour costs more than decoding."""
-    luma = frame.format.name in _LUMA_FIRST
-    studio = luma and frame.color_range != ColorRange.JPEG and "j" not in frame.format.name
-    if not luma:
-        frame = converter.reformat(frame, format="gray", dst_color_range=ColorRange.JPEG, threads=1)
-    plane = frame.planes[0]
-    rows = np.frombuffer(plane, np.uint8, frame.height * abs(plane.line_size)).reshape(frame.height, -1)
-    picture = rows[:, : frame.width]
-    if turns:
-        quarter = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns - 1]
-        picture = np.asarray(cv2.rotate(picture, quarter))
-    picture = shrunk(picture, shrink)
-    if studio:
-        return np.asarray(cv2.addWeighted(picture, _STUDIO_GAIN, picture, 0, -16 * _STUDIO_GAIN))
-    return picture.copy()

@@ -1,0 +1,121 @@
+"""From labels to the recordings that a method may see, and the checks that come before any work."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from megc_bench.baselines.interface import Method, Recording
+from megc_bench.baselines.registry import is_built_in
+from megc_bench.datasets.labels import Clip, ExpressionType, Footage, Labels, SpottingLabels, Video
+from megc_bench.errors import InputError
+from megc_bench.vision.faces import find_model
+from megc_bench.vision.sources import CLIP_FPS, NoFrames, open_footage
+
+Item = Video | Clip
+
+_MOST_LISTED = 40
+
+
+def items_of(labels: Labels) -> dict[str, Item]:
+    """Videos by id, or clips by key, in the labels' order."""
+    if isinstance(labels, SpottingLabels):
+        return {video.id: video for video in labels.videos}
+    return {clip.key: clip for clip in labels.clips}
+
+
+def has_features(method: Method) -> bool:
+    return type(method).features is not Method.features
+
+
+def _needs_faces(method: Method) -> bool:
+    """Known only of built-ins. A plug-in learns that the model is missing when it first asks for a face."""
+    return is_built_in(type(method)) and has_features(method)
+
+
+def _rate(item: Item, fps: float | None) -> float | None:
+    return (item.footage and item.footage.fps) or fps
+
+
+def footage_for(item: Item, method: Method, fps: float | None) -> Footage | None:
+    """What there is to open, if the method has a use for it."""
+    footage = item.footage
+    if footage is None or footage.scene is not None:
+        return footage
+    labels_suffice = isinstance(item, Clip) or (item.frames and _rate(item, fps))
+    if labels_suffice and not (method.needs_frames or has_features(method)):
+        return None
+    if footage.path is not None and footage.path.exists():
+        return footage
+    return replace(footage, path=None) if footage.landmarks and not method.needs_frames else None
+
+
+def _usable(item: Item, method: Method, fps: float | None) -> bool:
+    if footage_for(item, method, fps) is not None:
+        return True
+    if method.needs_frames or _needs_faces(method):
+        return False
+    return isinstance(item, Clip) or bool(item.frames and _rate(item, fps))
+
+
+def labelled_rate(labels: Labels) -> float | None:
+    return labels.fps if isinstance(labels, SpottingLabels) else None
+
+
+def check_footage(method: Method, name: str, labels: Labels) -> None:
+    items = items_of(labels)
+    noun = "videos" if isinstance(labels, SpottingLabels) else "clips"
+    if not items:
+        raise InputError(f"No {noun} of {labels.dataset} are selected.")
+    absent = {key: item for key, item in items.items() if not _usable(item, method, labelled_rate(labels))}
+    if not absent:
+        return
+    key, first = next(iter(absent.items()))
+    expected = f", expected at {first.footage.path}" if first.footage and first.footage.path else ""
+    wanted = "frames" if method.needs_frames or _needs_faces(method) else "length and frame rate"
+    problem = (
+        f"{name} needs the {wanted} of every selected {noun[:-1]}, and {len(absent)} of the "
+        f"{len(items)} {noun} of {labels.dataset} were not found (first: {key}{expected})."
+    )
+    present = [key for key in items if key not in absent]
+    if not present:
+        raise InputError(f"{problem} Give --data the folder that holds them, or select others with --videos.")
+    subjects = sorted({item.subject for item in items.values()} - {item.subject for item in absent.values()})
+    options = [f"--videos {','.join(present)}"] if len(present) <= _MOST_LISTED or not subjects else []
+    options += [f"--subjects {','.join(subjects)}"] if subjects else []
+    raise InputError(f"{problem} To run on what is there, add {' or '.join(options)}")
+
+
+def landmark_model(method: Method, labels: Labels, named: Path | None) -> Path | None:
+    """The model's path. Its absence is an error only if it was named, or is sure to be needed."""
+
+    def brings_landmarks(footage: Footage | None) -> bool:
+        if footage and footage.scene:
+            return open_footage(footage).own_landmarks(0) is not None
+        return bool(footage and footage.landmarks)
+
+    try:
+        return find_model(named)
+    except InputError:
+        footages = (item.footage for item in items_of(labels).values())
+        if named or (_needs_faces(method) and not all(map(brings_landmarks, footages))):
+            raise
+        return None
+
+
+def open_recording(
+    item: Item,
+    footage: Footage | None,
+    dataset: str,
+    fps: float | None,
+    types: Sequence[ExpressionType],
+    model: Path | None,
+) -> Recording:
+    long = isinstance(item, Video)
+    if footage is None:
+        length = (item.frames or 0) if isinstance(item, Video) else 0
+        frames = NoFrames(length, _rate(item, fps) or CLIP_FPS, item.id)
+        return Recording(dataset, item.id, item.subject, frames, tuple(types), model=model)
+    name = item.id if isinstance(item, Video) else item.key
+    opened = open_footage(replace(footage, fps=_rate(item, fps)), name, from_start=long)
+    apex = item.apex - 1 if isinstance(item, Clip) and item.apex and 0 < item.apex <= len(opened) else None
+    return Recording(dataset, item.id, item.subject, opened, tuple(types), apex, model=model)
