@@ -3,7 +3,7 @@
 A pass moves each cell by its current vector, weighs its pixels by how well they then match, and solves
 for a better vector, which the neighbouring cells steady where there is little texture.
 
-The kernels are written for LLVM to turn into SIMD code: the cell is each array's last axis, sums stay
+The kernels are written for LLVM to turn into SIMD code: the cell is a work array's last axis, sums stay
 in float32, and indices are loop counters or unsigned, so that Numba adds no test for negative ones.
 """
 
@@ -31,11 +31,13 @@ SMALLEST = 12
 
 NOISE, SLACK, CUTOFF = 4.0 * UNIT, 0.3, 4.0
 """A pixel counts fully up to a mismatch of NOISE + SLACK × its gradient, and not at CUTOFF times that."""
-PULL, STEP = 250.0 * UNIT**2, 0.1
-"""How hard neighbouring cells pull on each other, and the gap in pixels at which they start to let go."""
+STIFFNESS, FAINTEST = 32.0 * UNIT, 3.0 * UNIT
+"""Neighbouring cells pull on each other with STIFFNESS × the picture's contrast, or × FAINTEST if more."""
+STEP = 0.1
+"""The difference between two cells' vectors, in pixels, at which their pull starts to let go."""
 DAMPING = 0.2 * UNIT**2
 """Holds a cell in place when nothing else does."""
-ROUNDS, SWEEPS, MOMENTUM = 3, 4, 0.75
+ROUNDS, SWEEPS, MOMENTUM = 2, 4, 0.85
 """A pass sets the pulls ROUNDS times, and follows each with SWEEPS of Jacobi's method."""
 
 
@@ -43,7 +45,7 @@ class Pyramid:
     """A picture's detail at several sizes, finest first, without the slow shading that lighting changes."""
 
     def __init__(self, image: Grey) -> None:
-        self.shape = image.shape
+        self.shape = len(image), image.shape[1]
         sizes: list[NDArray[Any]] = [np.multiply(image, UNIT, dtype=np.int16)]
         count = max(1, (min(image.shape) // SMALLEST).bit_length())
         for _ in range(count + 1):
@@ -67,17 +69,14 @@ class Pyramid:
 def local_flow(first: Pyramid, second: Pyramid) -> Floats:
     """Where each pixel of `first` has gone in `second`, as (height, width, 2) of x and y."""
     gain = first.contrast / second.contrast
-    flow = np.zeros((2, *_grid(first.levels[-1])), f32)
-    for depth in reversed(range(len(first.levels))):
-        cells, level = first.cells[depth], second.levels[depth]
-        for _ in range(2 if depth else 1):
-            solve(match(cells, level, flow, gain), flow)
-        if depth:
-            rows, cols = _grid(first.levels[depth - 1])
-            flow = np.array([cv2.resize(plane, None, fx=2, fy=2)[:rows, :cols] for plane in 2 * flow])
-    height, width = first.shape
-    dense = cv2.resize(cv2.merge(list(flow)), None, fx=CELL, fy=CELL)
-    return np.ascontiguousarray(dense[:height, :width], f32)
+    stiffness = STIFFNESS * max(first.contrast, FAINTEST)
+    flow = np.zeros((*_grid(first.levels[-1]), 2), f32)
+    for depth in range(len(first.levels) - 1, 0, -1):
+        for _ in range(2):
+            solve(match(first.cells[depth], second.levels[depth], flow, gain), flow, stiffness)
+        flow = enlarge(flow, 2, *_grid(first.levels[depth - 1]), 2.0)
+    solve(match(first.cells[0], second.levels[0], flow, gain), flow, stiffness)
+    return enlarge(flow, CELL, *first.shape, 1.0)
 
 
 def _grid(level: Shorts) -> tuple[int, int]:
@@ -114,15 +113,15 @@ def match(cells: Shorts, level: Shorts, flow: Floats, gain: float) -> Floats:
 
     The weights are the shrinked Hampel norm's, as in RLOF. A cell that has left the picture has none.
     """
-    _, rows, cols = flow.shape
+    rows, cols, _ = flow.shape
     count = rows * cols
     patch = np.empty((25, count), np.int16)
     place = np.empty((3, count), f32)
     for row in range(rows):
         for col in range(cols):
             cell = np.uintp(row * cols + col)
-            x = f32(col * CELL + MARGIN) + flow[0, row, col]
-            y = f32(row * CELL + MARGIN) + flow[1, row, col]
+            x = f32(col * CELL + MARGIN) + flow[row, col, 0]
+            y = f32(row * CELL + MARGIN) + flow[row, col, 1]
             inside = x >= 0 and y >= 0 and x < f32(cols * CELL) and y < f32(rows * CELL)
             if not inside:
                 x = y = f32(0)
@@ -151,27 +150,28 @@ def match(cells: Shorts, level: Shorts, flow: Floats, gain: float) -> Floats:
             sums[3, i] += weight * gx * error
             sums[4, i] += weight * gy * error
 
-    uv = flow.reshape(2, count)
+    uv = flow.ravel()
     for i in range(count):
-        sums[3, i] += sums[0, i] * uv[0, i] + sums[1, i] * uv[1, i]
-        sums[4, i] += sums[1, i] * uv[0, i] + sums[2, i] * uv[1, i]
+        sums[3, i] += sums[0, i] * uv[2 * i] + sums[1, i] * uv[2 * i + 1]
+        sums[4, i] += sums[1, i] * uv[2 * i] + sums[2, i] * uv[2 * i + 1]
     return sums
 
 
 @kernel(fastmath=True)
-def solve(sums: Floats, flow: Floats) -> None:
+def solve(sums: Floats, flow: Floats, stiffness: float) -> None:
     """Move `flow` towards what the cells' own equations and their neighbours' pull together ask for."""
-    _, rows, cols = flow.shape
+    rows, cols, _ = flow.shape
     count = rows * cols
-    start = flow.reshape(2, count)
+    uv = flow.ravel()
     # Working arrays have a spare row of cells above and below, which pulls on nothing.
     one, row = np.uintp(1), np.uintp(cols)
     now, past = np.zeros((2, count + 2 * cols), f32), np.zeros((2, count + 2 * cols), f32)
     pull = np.zeros((2, count + 2 * cols), f32)
     terms = np.empty((5, count), f32)
-    for axis in range(2):
-        for i in range(count):
-            now[axis, np.uintp(i) + row] = past[axis, np.uintp(i) + row] = start[axis, i]
+    for i in range(count):
+        j = np.uintp(i) + row
+        now[0, j] = past[0, j] = uv[2 * i]
+        now[1, j] = past[1, j] = uv[2 * i + 1]
 
     for _ in range(ROUNDS):
         for axis in range(2):
@@ -179,7 +179,7 @@ def solve(sums: Floats, flow: Floats) -> None:
             for i in range(count):
                 j = np.uintp(i) + row
                 du, dv = now[0, j + step] - now[0, j], now[1, j + step] - now[1, j]
-                pull[axis, j] = f32(PULL * STEP) / np.sqrt(f32(STEP * STEP) + du * du + dv * dv)
+                pull[axis, j] = f32(stiffness * STEP) / np.sqrt(f32(STEP * STEP) + du * du + dv * dv)
         for i in range(rows):
             pull[0, (i + 2) * cols - 1] = 0
         for i in range(cols):
@@ -190,8 +190,8 @@ def solve(sums: Floats, flow: Floats) -> None:
             xx, xy, yy = sums[0, i] + held, sums[1, i], sums[2, i] + held
             scale = f32(1) / (xx * yy - xy * xy)
             terms[0, i], terms[1, i], terms[2, i] = yy * scale, -xy * scale, xx * scale
-            terms[3, i] = sums[3, i] + f32(DAMPING) * start[0, i]
-            terms[4, i] = sums[4, i] + f32(DAMPING) * start[1, i]
+            terms[3, i] = sums[3, i] + f32(DAMPING) * uv[2 * i]
+            terms[4, i] = sums[4, i] + f32(DAMPING) * uv[2 * i + 1]
 
         for _ in range(SWEEPS):
             for i in range(count):
@@ -207,6 +207,28 @@ def solve(sums: Floats, flow: Floats) -> None:
             now, past = past, now
 
     # Successive sweeps overshoot in opposite directions.
-    for axis in range(2):
-        for i in range(count):
-            start[axis, i] = f32(0.5) * (now[axis, np.uintp(i) + row] + past[axis, np.uintp(i) + row])
+    for i in range(count):
+        j = np.uintp(i) + row
+        uv[2 * i] = f32(0.5) * (now[0, j] + past[0, j])
+        uv[2 * i + 1] = f32(0.5) * (now[1, j] + past[1, j])
+
+
+@kernel(fastmath=True)
+def enlarge(flow: Floats, factor: int, height: int, width: int, scale: float) -> Floats:
+    """OpenCV's bilinear resize by `factor`, cut to `height` × `width`, times `scale`, in one step."""
+    rows, cols, _ = flow.shape
+    wide = np.empty((rows, 2 * width), f32)
+    for x in range(width):
+        at = min(max((x + 0.5) / factor - 0.5, 0.0), cols - 1.0)
+        left, right = np.uintp(at), np.uintp(min(at + 1, cols - 1.0))
+        near, far = f32(scale * (1 - at % 1)), f32(scale * (at % 1))
+        for row in range(rows):
+            wide[row, 2 * x] = near * flow[row, left, 0] + far * flow[row, right, 0]
+            wide[row, 2 * x + 1] = near * flow[row, left, 1] + far * flow[row, right, 1]
+    large = np.empty((height, 2 * width), f32)
+    for y in range(height):
+        at = min(max((y + 0.5) / factor - 0.5, 0.0), rows - 1.0)
+        upper, lower, far = np.uintp(at), np.uintp(min(at + 1, rows - 1.0)), f32(at % 1)
+        for x in range(2 * width):
+            large[y, x] = wide[upper, x] + far * (wide[lower, x] - wide[upper, x])
+    return large.reshape(height, width, 2)
