@@ -19,3 +19,8 @@ def shipped(folder: str) -> Path:
 def cache_dir() -> Path:
     """The folder for downloads and cached features. It may not exist yet."""
     return Path(os.environ.get("MEGC_BENCH_CACHE") or user_cache_path("megc-bench")).expanduser()
+
+
+def fetched_labels() -> Path:
+    """Where `fetch labels` stores the organisers' files."""
+    return cache_dir() / "megc2020"

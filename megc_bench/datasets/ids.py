@@ -13,9 +13,9 @@ IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 
 
 def stem(path: str) -> str:
-    """The last part of a path from any system, without a video file's suffix."""
+    """The last part of a path from any system, without its suffix."""
     name = re.split(r"[/\\]", unguard(path).rstrip("/\\*"))[-1]
-    return name.rsplit(".", 1)[0] if name.lower().endswith(VIDEO_SUFFIXES) else name
+    return re.sub(r"(?<=.)\.(3gp|[a-z][a-z0-9]{1,3})$", "", name, flags=re.IGNORECASE)
 
 
 @lru_cache(maxsize=1 << 16)

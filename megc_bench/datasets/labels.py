@@ -52,6 +52,8 @@ class Video:
     intervals: tuple[Interval, ...]
     frames: int | None = None
     footage: Footage | None = None
+    fps: float | None = None
+    """Set where the videos of a dataset each have their own."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Clip:
     part: str = ""
     apex: int | None = None
     footage: Footage | None = None
+    numbers: tuple[int, int] | None = None
+    """The owners' numbers for its first and last frame."""
 
     @property
     def key(self) -> str:

@@ -54,7 +54,7 @@ def passed_over(sheet: Sheet, rows: Sequence[int]) -> list[str]:
 
 @dataclass
 class Table:
-    """A sheet with its fields located. `header` is the header's row number, and 0 when there is none."""
+    """A sheet with its fields located. The data follows row `header`; `titles` is empty when that names nothing."""
 
     sheet: Sheet
     columns: dict[str, int]
@@ -67,47 +67,43 @@ class Table:
         """Each data row's number and its cells for two or more `fields`, empty where a column is absent."""
         width = len(self.titles) or max(len(row) for _, row in self.sheet.head)
         pick = itemgetter(*(self.columns.get(name, width) for name in fields))
-        probe = self.columns.get("onset") if "onset" in self.required else None
+        needed = itemgetter(*(self.columns[name] for name in self.required))
+        titles = list(self.titles)
         started = False
         self.skipped.clear()
         for number, row in self.sheet.rows():
-            if number == self.header:
-                continue
-            # A full row with a whole onset and a plain name is data, which spares most rows the checks.
             if not (
-                started and probe and len(row) == width and row[probe].isdecimal() and "_" in row[0] + row[1]
+                started and len(row) == width and all(needed(row)) and row != titles and row[0] != "Total"
             ):
-                if self._is_furniture(number, row, started):
+                if number == self.header and titles:
+                    continue
+                whole = row + [""] * (width - len(row))
+                if self._is_furniture(number, whole, started):
                     self.skipped.append(number)
                     continue
-                if any(row[width:]) and self.titles:
+                if titles and any(whole[width:]):
                     raise self.sheet.error(
                         number,
                         f"{len(row)} cells under a header of {width}. Name every column, and quote any "
                         "cell that holds the separator",
                     )
-                row = row[:width] + [""] * (width - len(row))
+                row = whole[:width]
                 started = number > self.header
             row.append("")
             yield number, pick(row)
 
     def _is_furniture(self, number: int, row: list[str], started: bool) -> bool:
-        needed = {name: row[at] if (at := self.columns[name]) < len(row) else "" for name in self.required}
-        numeric = [cells.is_number(needed[name]) for name in ("onset", "offset") if name in needed]
-        if number < self.header:
-            return not (
-                all(needed.values()) and all(numeric) and (bool(numeric) or len(row) == len(self.titles))
-            )
-        if self.titles and row[: len(self.titles)] == list(self.titles):
+        needed = {name: row[self.columns[name]] for name in self.required}
+        if number <= self.header:
+            # Sorting a file can move rows of data above its header.
+            numeric = [cells.is_number(needed[name]) for name in ("onset", "offset") if name in needed]
+            filled = all(needed.values()) if numeric else sum(map(bool, row)) >= sum(map(bool, self.titles))
+            return not (self.titles and filled and all(numeric))
+        if row == list(self.titles) or (
+            not started and all(_UNIT.fullmatch(cells.fold(cell)) for cell in row)
+        ):
             return True
-        if not started and all(_UNIT.fullmatch(cells.fold(cell)) for cell in row):
-            return True
-        if not started and not self.titles:
-            # With no header, the data starts at the first row that names something and has its numbers.
-            texts = [text for name, text in needed.items() if name not in ("onset", "apex", "offset")]
-            if not any(re.search(r"\d_\d", text) for text in texts):
-                return True
-        return not all(needed.values()) and is_remark(row)
+        return (row[0] == "Total" or not all(needed.values())) and is_remark(row)
 
     def frame(self, row: int, name: str, text: str, *, rounding: bool = False) -> int:
         try:
