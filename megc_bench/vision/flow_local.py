@@ -23,19 +23,23 @@ Shorts = NDArray[np.int16]
 
 CELL = 4
 MARGIN = 2
-"""Pixels repeated around each level, so that a cell at the edge can move outwards a little."""
+"""Pixels repeated around each level, so that every cell is whole and has gradients."""
 UNIT = 16
 """Steps to a grey level. Levels are 16-bit integers, to keep hundreds of frames in little memory."""
 SMALLEST = 12
 """No level but the first has a shorter side, in pixels."""
+FIRST_PASSES, PASSES = 6, 2
+"""On the coarsest level, which starts from no movement, and on each other. The finest has one."""
 
-NOISE, SLACK, CUTOFF = 4.0 * UNIT, 0.3, 4.0
+NOISE, SLACK, CUTOFF = 4.0 * UNIT, 0.3, 6.0
 """A pixel counts fully up to a mismatch of NOISE + SLACK × its gradient, and not at CUTOFF times that."""
-STIFFNESS, FAINTEST = 32.0 * UNIT, 3.0 * UNIT
+STIFFNESS, FAINTEST = 16.0 * UNIT, 3.0 * UNIT
 """Neighbouring cells pull on each other with STIFFNESS × the picture's contrast, or × FAINTEST if more."""
+LAST_STIFFNESS = 2.8
+"""The last pass pulls this much harder, but only on what departs from the flow's smooth trend."""
 STEP = 0.1
 """The difference between two cells' vectors, in pixels, at which their pull starts to let go."""
-DAMPING = 0.2 * UNIT**2
+DAMPING = 1.0 * UNIT**2
 """Holds a cell in place when nothing else does."""
 ROUNDS, SWEEPS, MOMENTUM = 2, 4, 0.85
 """A pass sets the pulls ROUNDS times, and follows each with SWEEPS of Jacobi's method."""
@@ -71,12 +75,15 @@ def local_flow(first: Pyramid, second: Pyramid) -> Floats:
     gain = first.contrast / second.contrast
     stiffness = STIFFNESS * max(first.contrast, FAINTEST)
     flow = np.zeros((*_grid(first.levels[-1]), 2), f32)
-    for depth in range(len(first.levels) - 1, 0, -1):
-        for _ in range(2):
+    coarsest = len(first.levels) - 1
+    for depth in range(coarsest, 0, -1):
+        for _ in range(FIRST_PASSES if depth == coarsest else PASSES):
             solve(match(first.cells[depth], second.levels[depth], flow, gain), flow, stiffness)
         flow = enlarge(flow, 2, *_grid(first.levels[depth - 1]), 2.0)
-    solve(match(first.cells[0], second.levels[0], flow, gain), flow, stiffness)
-    return enlarge(flow, CELL, *first.shape, 1.0)
+    trend = np.asarray(cv2.GaussianBlur(flow, (11, 11), 2))
+    detail = flow - trend
+    solve(match(first.cells[0], second.levels[0], flow, gain), detail, LAST_STIFFNESS * stiffness)
+    return enlarge(trend + detail, CELL, *first.shape, 1.0)
 
 
 def _grid(level: Shorts) -> tuple[int, int]:
@@ -109,20 +116,23 @@ def cut_cells(level: Shorts) -> Shorts:
 
 @kernel(fastmath=True)
 def match(cells: Shorts, level: Shorts, flow: Floats, gain: float) -> Floats:
-    """Each cell's weighted Lucas-Kanade equations A·(u, v) = b, as rows Axx, Axy, Ayy, bx, by.
+    """Each cell's weighted Lucas-Kanade equations A·change = b, as rows Axx, Axy, Ayy, bx, by.
 
-    The weights are the shrinked Hampel norm's, as in RLOF. A cell that has left the picture has none.
+    The weights are the shrinked Hampel norm's, as in RLOF. A cell that starts or ends at the picture's
+    edge has none, because the shading is misjudged there.
     """
     rows, cols, _ = flow.shape
     count = rows * cols
     patch = np.empty((25, count), np.int16)
     place = np.empty((3, count), f32)
+    edge = f32(MARGIN + 1)
     for row in range(rows):
         for col in range(cols):
             cell = np.uintp(row * cols + col)
             x = f32(col * CELL + MARGIN) + flow[row, col, 0]
             y = f32(row * CELL + MARGIN) + flow[row, col, 1]
-            inside = x >= 0 and y >= 0 and x < f32(cols * CELL) and y < f32(rows * CELL)
+            inside = 0 < row < rows - 1 and 0 < col < cols - 1
+            inside = inside and edge <= x < f32(cols * CELL) - edge and edge <= y < f32(rows * CELL) - edge
             if not inside:
                 x = y = f32(0)
             left, top = np.int32(x), np.int32(y)
@@ -149,17 +159,12 @@ def match(cells: Shorts, level: Shorts, flow: Floats, gain: float) -> Floats:
             sums[2, i] += weight * gy * gy
             sums[3, i] += weight * gx * error
             sums[4, i] += weight * gy * error
-
-    uv = flow.ravel()
-    for i in range(count):
-        sums[3, i] += sums[0, i] * uv[2 * i] + sums[1, i] * uv[2 * i + 1]
-        sums[4, i] += sums[1, i] * uv[2 * i] + sums[2, i] * uv[2 * i + 1]
     return sums
 
 
 @kernel(fastmath=True)
 def solve(sums: Floats, flow: Floats, stiffness: float) -> None:
-    """Move `flow` towards what the cells' own equations and their neighbours' pull together ask for."""
+    """Change `flow` towards what the cells' own equations and their neighbours' pull together ask for."""
     rows, cols, _ = flow.shape
     count = rows * cols
     uv = flow.ravel()
@@ -190,8 +195,9 @@ def solve(sums: Floats, flow: Floats, stiffness: float) -> None:
             xx, xy, yy = sums[0, i] + held, sums[1, i], sums[2, i] + held
             scale = f32(1) / (xx * yy - xy * xy)
             terms[0, i], terms[1, i], terms[2, i] = yy * scale, -xy * scale, xx * scale
-            terms[3, i] = sums[3, i] + f32(DAMPING) * uv[2 * i]
-            terms[4, i] = sums[4, i] + f32(DAMPING) * uv[2 * i + 1]
+            u, v = uv[2 * i], uv[2 * i + 1]
+            terms[3, i] = sums[3, i] + (sums[0, i] + f32(DAMPING)) * u + xy * v
+            terms[4, i] = sums[4, i] + (sums[2, i] + f32(DAMPING)) * v + xy * u
 
         for _ in range(SWEEPS):
             for i in range(count):
