@@ -60,11 +60,10 @@ class MDMD(Spotter):
                 raise InputError(f"{name} must be from {least} to {most}, not {value}.")
         if not 0 < self.share <= 1:
             raise InputError(f"share must be above 0 and at most 1, not {self.share}.")
-        floors = {"k_micro": LEAST_K, "k_macro": LEAST_K, "micro_min": 1, "macro_min": 1}
-        floors |= {"micro_max": self.micro_min or 1, "macro_max": self.macro_min or 1}
-        for name, least in floors.items():
+        for name in ("k_micro", "k_macro", "micro_min", "micro_max", "macro_min", "macro_max"):
+            least = LEAST_K if name.startswith("k_") else 1
             if (value := getattr(self, name)) is not None and value < least:
-                raise InputError(f"{name} must be at least {least} frames, not {value}.")
+                raise InputError(f"{name} is in frames, and must be at least {least}, not {value}.")
 
     def cache_key(self) -> str:
         names = ("variant", "flow", "k_micro", "k_macro", "size", "blocks", "directions", "share")
@@ -82,8 +81,17 @@ class MDMD(Spotter):
         """The shortest and longest interval that is kept."""
         shortest, longest = micro_lengths(fps)
         if kind == "micro":
-            return self.micro_min or shortest, self.micro_max or longest
-        return self.macro_min or longest + 1, self.macro_max
+            least, most = self.micro_min or shortest, self.micro_max or longest
+        elif self.macro_max is None:
+            return self.macro_min or longest + 1, None
+        else:
+            least, most = self.macro_min or longest + 1, self.macro_max
+        if least > most:
+            raise InputError(
+                f"At {fps:g} fps {kind}_min is {least} frames and {kind}_max is {most}, so nothing could be "
+                "spotted. Set both."
+            )
+        return least, most
 
     def features(self, recording: Recording) -> Features:
         """Equation 11 for each type asked for. It is NaN within k frames of either end of the video."""
@@ -92,6 +100,8 @@ class MDMD(Spotter):
             raise FootageError(
                 f"{frames.name} has too few frames: {length}, where MDMD needs at least {6 * LEAST_K}."
             )
+        for kind in recording.types:
+            self.lengths(kind, frames.fps)  # refuses bad limits before the work, not after
         part = range(length) if recording.part is None else recording.part
         found = {kind: np.full(len(part), np.nan) for kind in recording.types}
         ks = {kind: self.k(kind, frames.fps, length) for kind in recording.types}
