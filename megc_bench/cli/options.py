@@ -2,11 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from megc_bench.errors import InputError
+
+if TYPE_CHECKING:
+    from megc_bench.evaluation.selection import Selection
+    from megc_bench.evaluation.spotting import Rules
 
 
 class Format(StrEnum):
@@ -61,6 +65,38 @@ FirstFrameOption = Annotated[
 FrameStepOption = Annotated[
     int, Option("--frame-step", metavar="N", help="The submission counts every Nth frame.")
 ]
+IouOption = Annotated[float, Option("--iou", metavar="X", help="The overlap that a hit needs.")]
+ProtocolOption = Annotated[
+    str | None, Option("--protocol", metavar="NAME", help="loso, 10-fold or 10-fold-clips.")
+]
+Submissions = Annotated[
+    list[Path], Argument(metavar="SUBMISSION...", help="Files, folders or zips of one entry.")
+]
+
+
+def selection_from(
+    data: Path | None,
+    labels: list[Path] | None,
+    dataset: list[str] | None,
+    subjects: list[str] | None,
+    videos: list[str] | None,
+    kind: Kind | None,
+    classes: str | None,
+) -> "Selection":
+    from megc_bench.evaluation.selection import Selection
+
+    subject_list, video_list = (",".join(names) if names else None for names in (subjects, videos))
+    return Selection(
+        data, labels or (), dataset or (), subject_list, video_list, kind and kind.value, classes
+    )
+
+
+def rules_from(
+    rule: str, assume: Kind | None, by_length: bool, first_frame: int, frame_step: int, iou: float
+) -> "Rules":
+    from megc_bench.evaluation.spotting import Rules
+
+    return Rules(rule.lower(), assume and assume.value, by_length, first_frame, frame_step, iou)
 
 
 def settings_from(pairs: list[str] | None) -> dict[str, str]:

@@ -1,14 +1,19 @@
 """Results go to standard output; notes and progress go to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from megc_bench.cli.options import Format
 from megc_bench.errors import InputError
 from megc_bench.reports.tables import Table, render, shown
+
+if TYPE_CHECKING:
+    from megc_bench.reports.scores import Scores
 
 
 def note(*messages: str) -> None:
@@ -29,12 +34,23 @@ def show(style: Format, tables: Sequence[Table], document: object) -> None:
         note(*tables[0].footnotes)
 
 
+def show_scores(style: Format, scores: "Scores") -> None:
+    note(*scores.notes)
+    show(style, [scores.flat] if style == Format.csv else scores.tables, scores.document)
+
+
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Stop before any work if an output is a folder, or would replace an input or another output."""
-    taken = [path for path in inputs if path]
+    given = [path for path in inputs if path]
+    taken = [*given, *(file for path in given if path.is_dir() for file in path.rglob("*"))]
     for path in filter(None, outputs):
         if path.is_dir():
             raise InputError(f"{path}: is a folder. Name a file to write.")
+        parent = next(folder for folder in path.absolute().parents if folder.exists())
+        if not path.is_char_device() and not (parent.is_dir() and os.access(parent, os.W_OK)):
+            raise InputError(
+                f"{path}: cannot be written, as {parent} is not a writable folder. Choose another."
+            )
         for other in taken:
             same = (
                 path.samefile(other)

@@ -48,7 +48,8 @@ class Library:
         self.given: dict[str, Labels] = {}
         """What the label files hold, by dataset."""
         self._counts: dict[str, int] = {}
-        self._unreadable: list[str] = []
+        self.unreadable: list[str] = []
+        """What is wrong with files in the data folder that might have held labels."""
         self._given_folders: list[Survey] = []
         for path in labels:
             for found in self._read(Path(path).expanduser()):
@@ -127,7 +128,7 @@ class Library:
             try:
                 sheets += [sheet for sheet in Reader().sheets(path) if sheet.head]
             except InputError as error:
-                self._unreadable += [] if path.suffix.lower() in (".txt", ".log") else [str(error)]
+                self.unreadable += [] if path.suffix.lower() in (".txt", ".log") else [str(error)]
         return sheets
 
     @cached_property
@@ -143,12 +144,12 @@ class Library:
             for in_data in (True, False):
                 if found := self._candidates(name, self._data_sheets if in_data else self._fetched_sheets):
                     chosen = _choose(found)
-                    return replace(chosen, notes=(*chosen.notes, *(() if in_data else self._unreadable)))
+                    return replace(chosen, notes=(*chosen.notes, *(() if in_data else self.unreadable)))
         where = f"in {self.data}" if self.data else "here"
         cure = "Run `megc-bench fetch labels`, or give" if manifest(name).task == "spotting" else "Give"
         raise LabelsNotFoundError(
             f"No labels for {title(name)} were found {where}. {cure} the dataset's folder as --data or its "
-            f"label file as --labels. `megc-bench datasets` says how to get them. {' '.join(self._unreadable)}".strip()
+            f"label file as --labels. `megc-bench datasets` says how to get them. {' '.join(self.unreadable)}".strip()
         )
 
     def _candidates(self, name: str, sheets: Sequence[Sheet]) -> list[Labels]:
@@ -157,7 +158,7 @@ class Library:
             try:
                 found.append(_READERS[name](sheet))
             except samm_lv.ShortClipSheetError as error:
-                self._unreadable.append(str(error))
+                self.unreadable.append(str(error))
         return [labels for labels in found if labels]
 
     def _finish(self, labels: Labels, classes: str | None) -> Labels:

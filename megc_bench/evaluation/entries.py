@@ -34,18 +34,23 @@ def evaluate(paths: Paths, selection: Selection | None = None, rules: Rules | No
     return evaluate_on(submission, selection.to_score(submission), selection, rules or Rules())
 
 
+def check_options(task: str, selection: Selection, rules: Rules) -> None:
+    """Refuse an option of the other task, which would otherwise do nothing."""
+    if task == "spotting" and selection.classes:
+        raise InputError("--classes is for recognition, and this is spotting. Leave it out.")
+    if task == "recognition" and (selection.type or rules != Rules()):
+        raise InputError("This is recognition. Leave out the options for spotting: types, rules and frames.")
+
+
 def evaluate_on(
     submission: Submission, datasets: Sequence[Labels], selection: Selection, rules: Rules
 ) -> Evaluation:
+    check_options(submission.task, selection, rules)
     if isinstance(submission, SpottingSubmission):
-        if selection.classes:
-            raise InputError("--classes is for recognition, and this is spotting. Leave it out.")
         videos = [labels for labels in datasets if isinstance(labels, SpottingLabels)]
         return evaluate_spotting(
             submission, videos, rules, selection.subjects, selection.videos, selection.type
         )
-    if selection.type or rules != Rules():
-        raise InputError("This is recognition. Leave out the options for spotting: types, rules and frames.")
     clips = [labels for labels in datasets if isinstance(labels, RecognitionLabels)]
     return evaluate_recognition(submission, clips, selection.subjects, selection.videos)
 
@@ -144,5 +149,10 @@ def validate(paths: Paths) -> Form:
             key = loose(dataset), loose_subject(subject), loose(stem(clip) if subject else clip)
             if seen.setdefault(key, answer) is not answer:
                 raise twice(clip, answer, seen[key])
-    task = "spotting" if spotting else "recognition"
-    return Form(task, len(submission), len(mentions), sorted({name.lstrip("?") for name in datasets}), notes)
+    return Form(
+        submission.task,
+        len(submission),
+        len(mentions),
+        sorted({name.lstrip("?") for name in datasets}),
+        notes,
+    )

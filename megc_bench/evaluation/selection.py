@@ -65,7 +65,7 @@ class Selection:
     def to_score(self, submission: Submission) -> list[Labels]:
         """The datasets that --dataset names, or else those that the submission mentions."""
         spotting = isinstance(submission, SpottingSubmission)
-        task = "spotting" if spotting else "recognition"
+        task = submission.task
         given = self._given(task)
         if self.datasets:
             return self.named(task)

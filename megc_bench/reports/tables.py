@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from megc_bench.tables.cells import guard
 
@@ -23,6 +24,17 @@ _LATEX = {
     "–": "--",
 }
 _MARKDOWN = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+class Link(str):
+    """Text that is also a link, where the format has links."""
+
+    url: str
+
+    def __new__(cls, text: str, url: str) -> "Link":
+        link = super().__new__(cls, text)
+        link.url = quote(url, safe=":/?#@&=+,;%")
+        return link
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,8 @@ def shown(cell: Cell) -> str:
 def markdown_text(cell: Cell) -> str:
     # An underscore between two letters or digits marks nothing, so ids stay legible in the source.
     special = r"[&<>\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^#|#$"
-    return re.sub(special, lambda found: _MARKDOWN.get(found[0], "\\" + found[0]), shown(cell))
+    text = re.sub(special, lambda found: _MARKDOWN.get(found[0], "\\" + found[0]), shown(cell))
+    return f"[{text}]({cell.url})" if isinstance(cell, Link) else text
 
 
 def latex_text(cell: Cell) -> str:

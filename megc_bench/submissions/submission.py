@@ -2,7 +2,7 @@
 
 from array import array
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from megc_bench.tables.sheets import Sheet
 
@@ -31,6 +31,7 @@ class Origin(NamedTuple):
 class SpottingSubmission:
     """Columns, so that millions of rows stay small. `name` indexes `names`, and `kind` indexes TYPES."""
 
+    task: ClassVar[str] = "spotting"
     names: dict[tuple[str, str, str], int] = field(default_factory=dict)
     origins: list[Origin] = field(default_factory=list)
     """Where each name first occurs."""
@@ -74,6 +75,7 @@ class Answer(NamedTuple):
 
 @dataclass
 class RecognitionSubmission:
+    task: ClassVar[str] = "recognition"
     answers: list[Answer] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

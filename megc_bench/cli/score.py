@@ -1,0 +1,112 @@
+"""The commands that read submissions."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from megc_bench.cli import options as o
+from megc_bench.cli.output import check_outputs, note, show, show_scores
+from megc_bench.errors import InputError
+from megc_bench.reports.tables import Table
+
+
+def score(
+    submissions: o.Submissions,
+    data: o.DataOption = None,
+    labels: o.LabelsOption = None,
+    dataset: o.DatasetOption = None,
+    subjects: o.SubjectsOption = None,
+    videos: o.VideosOption = None,
+    kind: o.TypeOption = None,
+    classes: o.ClassesOption = None,
+    rule: o.RuleOption = "megc",
+    assume_type: o.AssumeOption = None,
+    type_by_length: o.ByLengthOption = False,
+    first_frame: o.FirstFrameOption = 1,
+    frame_step: o.FrameStepOption = 1,
+    iou: o.IouOption = 0.5,
+    per_video: Annotated[
+        bool, Option("--per-video", help="Add each video's counts, or each clip's result.")
+    ] = False,
+    diagnose: Annotated[bool, Option("--diagnose", help="Add why a spotter misses and errs.")] = False,
+    intervals: Annotated[bool, Option(help="Show 95% bootstrap intervals.")] = True,
+    log: Annotated[Path | None, Option(metavar="FILE", help="Write the challenge log.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
+    totals_only: Annotated[
+        bool, Option("--totals-only", help="Show nothing that hints at hidden labels.")
+    ] = False,
+    style: o.FormatOption = o.Format.table,
+) -> None:
+    """Score a spotting or recognition submission."""
+    from megc_bench.evaluation.entries import evaluate
+    from megc_bench.evaluation.spotting import SpottingEvaluation
+    from megc_bench.files import write_text
+    from megc_bench.reports.scores import Detail, numbering_notes, scores
+    from megc_bench.submissions.spotting_log import write_log
+
+    if totals_only and (per_video or diagnose or log):
+        raise InputError(
+            "--log, --per-video and --diagnose give labels away, which --totals-only forbids. Drop one."
+        )
+    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
+    rules = o.rules_from(rule, assume_type, type_by_length, first_frame, frame_step, iou)
+    check_outputs([log, report], [*submissions, *selection.files])
+    evaluation = evaluate(submissions, selection, rules)
+    detail = Detail(totals_only, intervals, per_video, diagnose)
+    made = scores(evaluation, detail)
+    if not totals_only:
+        made.notes += numbering_notes(evaluation)
+    if log:
+        if not isinstance(evaluation, SpottingEvaluation):
+            raise InputError("--log is for spotting. --per-video lists each clip's result.")
+        write_log(log, evaluation.trials)
+    if report:
+        from megc_bench.reports.report import report as report_page
+
+        write_text(
+            report, report_page(evaluation, ", ".join(path.absolute().name for path in submissions), detail)
+        )
+    show_scores(style, made)
+
+
+def validate(
+    submissions: o.Submissions,
+    style: o.FormatOption = o.Format.table,
+) -> None:
+    """Check a submission's form. It needs no labels."""
+    from megc_bench.evaluation import entries
+
+    form = entries.validate(submissions)
+    note(*form.notes)
+    headers = ("form", "task", "predictions", "videos" if form.task == "spotting" else "clips", "datasets")
+    row = ("valid", form.task, form.predictions, form.items, ", ".join(form.datasets))
+    show(style, [Table(headers, [row])], {"valid": True, **asdict(form)})
+
+
+def compare(
+    a: Annotated[Path, Argument(metavar="A")],
+    b: Annotated[Path, Argument(metavar="B")],
+    data: o.DataOption = None,
+    labels: o.LabelsOption = None,
+    dataset: o.DatasetOption = None,
+    subjects: o.SubjectsOption = None,
+    videos: o.VideosOption = None,
+    kind: o.TypeOption = None,
+    classes: o.ClassesOption = None,
+    rule: o.RuleOption = "megc",
+    assume_type: o.AssumeOption = None,
+    type_by_length: o.ByLengthOption = False,
+    first_frame: o.FirstFrameOption = 1,
+    frame_step: o.FrameStepOption = 1,
+    iou: o.IouOption = 0.5,
+    style: o.FormatOption = o.Format.table,
+) -> None:
+    """Test whether two submissions' scores differ."""
+    from megc_bench.evaluation import entries
+    from megc_bench.reports.scores import comparison
+
+    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
+    rules = o.rules_from(rule, assume_type, type_by_length, first_frame, frame_step, iou)
+    show_scores(style, comparison(entries.compare(a, b, selection, rules)))
