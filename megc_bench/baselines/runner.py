@@ -5,13 +5,14 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from megc_bench.baselines import cache, inputs, predictions, registry
 from megc_bench.baselines.extraction import Extraction, Failed, attempt
 from megc_bench.baselines.interface import Features, Method, Recognizer, Recording, Spotter
-from megc_bench.baselines.workers import Call, Cluster, Crashed, LocalWorkers, ThisProcess, Workers
+from megc_bench.baselines.workers import Call, Crashed, LocalWorkers, ThisProcess, Workers
 from megc_bench.datasets.labels import TYPES, ExpressionType, Footage, Labels, RecognitionLabels, Video
 from megc_bench.errors import InputError, suggest
 from megc_bench.scoring.protocols import PROTOCOLS, Fold, folds
@@ -102,6 +103,8 @@ class _Job:
             raise InputError(f"{self.name} {does}, but {self.labels.dataset} holds {holds}.")
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"--jobs must be 1 or more, not {self.jobs}. Leave it out to use every core.")
+        if self.scheduler and find_spec("distributed") is None:
+            raise InputError("--scheduler needs Dask. Run `pip install 'megc-bench[dask]'`.")
         if not self.types or not set(self.types) <= set(TYPES):
             raise InputError(f"The types must be among {', '.join(TYPES)}, not {self.types!r}.")
         if self.protocol is not None and self.protocol not in PROTOCOLS:
@@ -142,6 +145,8 @@ class _Job:
         """The workers, which are kept once started. Small work is done here unless some were asked for."""
         if self.workers is None:
             if self.scheduler:
+                from megc_bench.baselines.cluster import Cluster
+
                 self.workers = Cluster(self.scheduler)
             elif small or (self.jobs == 1 and not isinstance(self.method, str)):
                 return ThisProcess()

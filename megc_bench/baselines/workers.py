@@ -1,4 +1,4 @@
-"""Where calls run: in this process, on local worker processes, or on a Dask cluster.
+"""Where calls run: in this process, or on local worker processes.
 
 Each `run` yields (place in the list, result) as calls finish, starting them in the order given.
 A call that kills its worker yields `Crashed`, and the others go on.
@@ -6,7 +6,6 @@ A call that kills its worker yields `Crashed`, and the others go on.
 
 import os
 import pickle
-import re
 import signal
 import sys
 import threading
@@ -22,7 +21,6 @@ from typing import Any, Protocol
 import cv2
 from threadpoolctl import threadpool_limits
 
-from megc_bench.baselines.registry import explain
 from megc_bench.errors import InputError
 
 Call = Callable[[], Any]
@@ -192,7 +190,7 @@ class LocalWorkers:
                     self._lanes.pop(slot).close()
                     finished.append((place, Crashed()))
                 except (BrokenProcessPool, pickle.PicklingError) as error:
-                    raise _unsendable(str(error.__cause__ or error)) from error
+                    raise unsendable(str(error.__cause__ or error)) from error
 
     def _submit(self, slot: int, call: Call) -> Any:
         from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -210,69 +208,9 @@ class LocalWorkers:
             self._lanes.popitem()[1].close()
 
 
-def _unsendable(trace: str) -> InputError:
+def unsendable(trace: str) -> InputError:
     cause = trace.strip('"\n ').splitlines()[-1]
     return InputError(
         f"The method cannot be sent to a worker: {cause}. Keep it importable there, and open files "
         "and load models inside `features`, not in `__init__`."
     )
-
-
-class _Parcel:
-    """A call as bytes, so that the scheduler need not import a plug-in. Dask names the task after it."""
-
-    def __init__(self, place: int, call: Call) -> None:
-        from distributed.protocol.pickle import dumps
-
-        self.__name__ = f"megc_call_{place}_"
-        self.place, self.folders = place, list(sys.path)
-        try:
-            self.call = dumps(call)  # type: ignore[no-untyped-call]
-        except (TypeError, pickle.PicklingError) as error:
-            raise _unsendable(str(error)) from error
-
-    def __call__(self) -> tuple[int, Any]:
-        sys.path.extend([folder for folder in self.folders if folder not in sys.path])
-        try:
-            call = pickle.loads(self.call)
-        except (ImportError, AttributeError) as error:
-            raise _unsendable(explain(error)) from error
-        with one_thread():
-            return self.place, call()
-
-
-class Cluster:
-    """A Dask cluster, through joblib's backend. Its workers must see the same files at the same paths."""
-
-    def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise InputError("--scheduler needs Dask. Run `pip install 'megc-bench[dask]'`.") from error
-        try:
-            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
-        except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
-        self.count = max(2, sum(self._client.nthreads().values()))  # type: ignore[no-untyped-call]
-
-    def run(self, calls: Sequence[Call], watch: Watcher = unwatched) -> Results:
-        from distributed import KilledWorker
-        from joblib import Parallel, delayed, parallel_config
-
-        waiting = {place: _Parcel(place, call) for place, call in enumerate(calls)}
-        while waiting:
-            with parallel_config(backend="dask", client=self._client) as config:
-                # With one worker joblib would run the calls here, and with none it would not wait for any.
-                config["backend"].effective_n_jobs = lambda n_jobs: self.count
-                parallel = Parallel(-1, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
-                try:
-                    for place, result in parallel([delayed(parcel)() for parcel in waiting.values()]):
-                        del waiting[place]
-                        yield place, result
-                except KilledWorker as error:
-                    place = int(re.findall(r"megc_call_(\d+)_", str(error.task))[0])
-                    del waiting[place]
-                    yield place, Crashed()
-
-    def close(self) -> None:
-        self._client.close()

@@ -144,11 +144,14 @@ class ImageFolder(Frames):
 
     def read(self, start: int = 0, stop: int | None = None, step: int = 1, shrink: int = 1) -> Iterator[Grey]:
         converter = VideoReformatter()
-        self._size = self._size or _upright_size(self._decode(0, 1)[0])
+        decoders: dict[tuple[str, int], Any] = {}
+        self._size = self._size or _upright_size(self._decode(0, 1, decoders)[0])
         for index in range(len(self))[start:stop:step]:
-            frame, reduced = self._decode(index, shrink)
+            frame, reduced = self._decode(index, shrink, decoders)
+            if reduced > 1 and quarter_turns(frame):  # turning would bring the padded edge to the top or left
+                frame, reduced = self._decode(index, 1, decoders)
             if _upright_size(frame) != tuple(-(-side // reduced) for side in self._size):
-                width, height = _upright_size(self._decode(index, 1)[0])
+                width, height = _upright_size(self._decode(index, 1, decoders)[0])
                 raise FootageError(
                     f"{self._where(index)} is {width}×{height}, but frame 1 is "
                     f"{self._size[0]}×{self._size[1]}. All frames must have one size."
@@ -159,7 +162,9 @@ class ImageFolder(Frames):
     def _where(self, index: int) -> str:
         return f"{self._folder / self._names[index]} (frame {index + 1})"
 
-    def _decode(self, index: int, shrink: int) -> tuple[av.VideoFrame, int]:
+    def _decode(
+        self, index: int, shrink: int, decoders: dict[tuple[str, int], Any]
+    ) -> tuple[av.VideoFrame, int]:
         """The picture, and how much of `shrink` the decoder has done.
 
         FFmpeg decodes it, because OpenCV fills a damaged JPEG with grey and reports success.
@@ -171,12 +176,13 @@ class ImageFolder(Frames):
             raise FootageError(f"Cannot read {self._where(index)}: {error.strerror}.") from error
         codec = _SIGNATURES.get(data[:2], _CODECS[path.suffix.lower()])
         lowres = _LOWRES.get(shrink, 0) if codec == "mjpeg" else 0
-        decoder: Any = av.CodecContext.create(codec, "r")
-        decoder.thread_count = 1
-        decoder.options = {"err_detect": "explode+crccheck", "lowres": str(lowres)}
+        if codec != "mjpeg" or (codec, lowres) not in decoders:  # PNG's would add the last picture to this
+            decoder = decoders[codec, lowres] = av.CodecContext.create(codec, "r")
+            decoder.thread_count = 1
+            decoder.options = {"err_detect": "explode+crccheck", "lowres": str(lowres)}
         with suppress(av.FFmpegError):
             if codec != "mjpeg" or data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda"):  # its last scan ends
-                for frame in decoder.decode(av.Packet(data)):
+                for frame in decoders[codec, lowres].decode(av.Packet(data)):
                     return frame, 2**lowres
         raise FootageError(f"{self._where(index)} is truncated or corrupt. Unpack or copy it again.")
 
