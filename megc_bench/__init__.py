@@ -42,11 +42,31 @@ _HOMES = {
 }
 
 __all__ = [
-    "Features", "FootageError", "InputError", "RecognitionLabels", "RecognitionResult", "Recognizer", "Recording",
-    "Rules", "Selection", "Spot", "Spotter", "SpottingLabels", "SpottingResult", "compare", "evaluate", "folds",
-    "intervals_from_scores", "load_labels", "run_baseline", "score_recognition", "score_spotting", "spot", "validate",
+    "Features",
+    "FootageError",
+    "InputError",
+    "RecognitionLabels",
+    "RecognitionResult",
+    "Recognizer",
+    "Recording",
+    "Rules",
+    "Selection",
+    "Spot",
+    "Spotter",
+    "SpottingLabels",
+    "SpottingResult",
+    "compare",
+    "evaluate",
+    "folds",
+    "intervals_from_scores",
+    "load_labels",
+    "run_baseline",
+    "score_recognition",
+    "score_spotting",
+    "spot",
+    "validate",
     "write_submission",
-]  # fmt: skip
+]
 
 if not TYPE_CHECKING:
 

@@ -96,7 +96,8 @@ def _get(source: str, name: str, suffix: str, into: Path) -> str:
             into.write_bytes(unpacked)
     except (OSError, EOFError) as error:
         raise InputError(
-            f"{origin}: could not be fetched, so nothing was stored ({getattr(error, 'strerror', None) or error}). "
+            f"{origin}: could not be fetched, so nothing was stored "
+            f"({getattr(error, 'strerror', None) or error}). "
             "Try again, or name a mirror's address or folder with --from."
         ) from None
     return origin

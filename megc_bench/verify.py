@@ -16,7 +16,6 @@ from megc_bench.evaluation.spotting import score_spotting
 from megc_bench.fetch import LOG
 from megc_bench.paths import fetched_labels
 from megc_bench.scoring.intervals import intervals_from_scores, micro_lengths
-from megc_bench.scoring.spotting import Counts
 
 # He et al. (2020), Table III: TP/FP/FN and F1.
 _TABLE_III = {
@@ -51,7 +50,7 @@ Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None] | N
 
 
 class Check(NamedTuple):
-    """`status` is passed, FAILED or not checked. A baseline's run is `measured`: no tolerance is published."""
+    """`status` is passed, FAILED or not checked. A baseline's run has no tolerance, and is `measured`."""
 
     check: str
     published: str
@@ -125,7 +124,7 @@ class _Inputs:
                     yield _unchecked(name, "99", "the organisers' repository as --data")
                     continue
                 rows = re.findall(r"^(\d+) +(\d+) +(\d+) ", listing.read_text(errors="replace"), re.MULTILINE)
-                published = [Counts(int(tp), int(n) - int(tp), int(total) - int(tp)) for n, tp, total in rows]
+                published = [tuple(map(int, row)) for row in rows]
                 equal = sum(a == b for a, b in zip(published, _replay(folder, labels, kind), strict=False))
                 yield _compared(name, "99", str(equal), "replayed decisions")
 
@@ -177,8 +176,8 @@ class _Inputs:
             )
 
 
-def _replay(folder: Path, labels: SpottingLabels, kind: str) -> list[Counts]:
-    """The counts for each of the organisers' thresholds, from their decisions for each frame."""
+def _replay(folder: Path, labels: SpottingLabels, kind: str) -> list[tuple[int, int, int]]:
+    """Predictions, TP and labels at each threshold, from the organisers' decision for each frame."""
     from scipy.io import loadmat
 
     shortest, longest = micro_lengths(labels.fps or 0)
@@ -193,4 +192,7 @@ def _replay(folder: Path, labels: SpottingLabels, kind: str) -> list[Counts]:
                 decisions.ravel()[: lengths[video]], 0.5, min_length=limits[0], max_length=limits[1]
             )
             found += [(video, kind, *run) for run in runs]
-    return [score_spotting(labels, found, type=kind, rule="baseline-script").overall for found in rows]
+    results = (score_spotting(labels, found, type=kind, rule="baseline-script") for found in rows)
+    return [
+        (len(found), result.tp, result.tp + result.fn) for found, result in zip(rows, results, strict=True)
+    ]

@@ -1,10 +1,15 @@
 import importlib.util
+import json
 import os
+import tarfile
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+from megc_bench.cli import main
+from megc_bench.fetch import LOG, fetch_labels
 from megc_bench.paths import LANDMARK_MODEL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -46,3 +51,53 @@ def landmark_model():
     if spec is None:
         pytest.skip("face-recognition-models is not installed")
     return Path(spec.origin).parent / "models" / LANDMARK_MODEL
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def results(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)["results"]
+
+    @property
+    def counts(self):
+        """TP/FP/FN by dataset and type."""
+        return {(row["dataset"], row["type"]): (row["tp"], row["fp"], row["fn"]) for row in self.results}
+
+    def refused(self, *words):
+        """Bad input: one message that holds these words, and no results."""
+        assert (self.status, self.out, f"\n{self.err}".count("\nError: ")) == (2, "", 1), self
+        assert all(word in self.err for word in words), self.err
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Run a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["megc-bench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Ran(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def fetched(shared):
+    """The organisers' listings are in the cache. Returns the path of their log."""
+    return fetch_labels(str(shared / "megc2020-baseline")) / LOG
+
+
+@pytest.fixture(scope="session")
+def ckplus_tree(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ckplus")
+    with tarfile.open(shared / "labels" / "ckplus-annotations.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder

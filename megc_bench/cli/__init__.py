@@ -54,7 +54,8 @@ def main() -> None:
     except InputError as error:
         message = str(error)
     except OSError as error:
-        message = f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its permissions and the free space."
+        message = f"{error.filename or 'A file'}: {error.strerror or error}."
+        message += " Check the path, its permissions and the free space."
     from megc_bench.reports.tables import shown
 
     print(f"Error: {shown(message)}", file=sys.stderr)

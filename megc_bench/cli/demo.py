@@ -25,7 +25,8 @@ def demo(
     paths = {task: _free(out / f"{task}.csv") for task in _RUNS}
     for task, (method, dataset) in _RUNS.items():
         print(
-            f"{task.capitalize()}: {method} on {dataset}. The faces are drawn, so this says nothing of real ones.\n",
+            f"{task.capitalize()}: {method} on {dataset}. The faces are drawn, so this "
+            "says nothing of real ones.\n",
             flush=True,
         )
         run_baseline(method, dataset=[dataset], out=paths[task])

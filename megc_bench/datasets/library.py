@@ -117,7 +117,8 @@ class Library:
             return list({labels.dataset: labels for labels in found}.values())
         hints = (missing_columns(sheet, custom.SPOTTING, custom.RECOGNITION) for sheet in sheets)
         raise next(filter(None, hints), None) or InputError(
-            f"{path}: holds no labels that are recognised. Give an owners' workbook, an organisers' listing, or "
+            f"{path}: holds no labels that are recognised. Give an owners' workbook, "
+            "an organisers' listing, or "
             f"a table headed {','.join(custom.SPOTTING)} or {','.join(custom.RECOGNITION)}."
         )
 
@@ -149,7 +150,8 @@ class Library:
         cure = "Run `megc-bench fetch labels`, or give" if manifest(name).task == "spotting" else "Give"
         raise LabelsNotFoundError(
             f"No labels for {title(name)} were found {where}. {cure} the dataset's folder as --data or its "
-            f"label file as --labels. `megc-bench datasets` says how to get them. {' '.join(self.unreadable)}".strip()
+            f"label file as --labels. `megc-bench datasets` says how to get them."
+            + "".join(f" {fault}" for fault in self.unreadable)
         )
 
     def _candidates(self, name: str, sheets: Sequence[Sheet]) -> list[Labels]:
@@ -167,7 +169,8 @@ class Library:
             labels = replace(labels, edition=_edition(labels))
         if labels.edition == EDITED:
             warning = (
-                f"{labels.source}: these labels are no known edition of {title(labels.dataset)}, so scores on "
+                f"{labels.source}: these labels are no known edition of "
+                f"{title(labels.dataset)}, so scores on "
                 "them compare only with each other. The signature shows it."
             )
             labels = replace(labels, notes=(*labels.notes, warning))
@@ -208,7 +211,7 @@ def _rivals(one: Labels, other: Labels) -> InputError:
 
 
 def _choose(found: list[Labels]) -> Labels:
-    """Of several files in a folder, the preferred edition. An edited copy among them is for the user to settle."""
+    """The preferred edition among a folder's files. An edited copy is for the user to settle."""
     distinct = list({label_digest(labels): labels for labels in reversed(found)}.values())
     if len(distinct) == 1:
         return distinct[0]
@@ -228,7 +231,8 @@ def mix_up(labels: Labels, wanted: str) -> InputError:
         "casme"
     )
     return InputError(
-        f"{labels.source}: labels {title(labels.dataset)}'s {held}, but labels for {title(wanted)} are needed."
+        f"{labels.source}: labels {title(labels.dataset)}'s {held}, but labels for "
+        f"{title(wanted)} are needed."
         f"{twins} Give the right ones."
     )
 

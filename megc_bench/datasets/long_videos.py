@@ -27,7 +27,8 @@ def casme_id(video: str, subject: str = "") -> str | None:
             re.match(r"s\d", fold(subject)) and place in facts.folders
         ):
             raise ValueError(
-                f"subject {subject!r} stands beside {video!r}. Beside an emotion's name, a subject is a plain "
+                f"subject {subject!r} stands beside {video!r}. Beside an emotion's "
+                "name, a subject is a plain "
                 "number from 1 to 22. Folders, 15 to 40, go with four-digit codes, as in 15_0401"
             )
         return f"{facts.folders[place - 1]}_{code}"

@@ -22,7 +22,8 @@ def read(sheet: Sheet) -> SpottingLabels | None:
     has_macro = any(expression_type(kind) == "macro" for _, (_, kind, *_) in records)
     if not has_macro and (titles & {"estimatedemotion", "objectiveclasses"} or "type" not in titles):
         raise ShortClipSheetError(
-            f"{sheet.name}: has no macro-expressions, and looks like the sheet of SAMM's short clips, whose frame "
+            f"{sheet.name}: has no macro-expressions, and looks like the sheet of SAMM's "
+            "short clips, whose frame "
             "numbers differ from SAMM Long Videos'. Use SAMM_LongVideos_V1_Release.xlsx, or run "
             "`megc-bench fetch labels`."
         )

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from megc_bench.datasets.ids import Lookup, loose, loose_subject, stem
-from megc_bench.datasets.labels import Clip, Labels, RecognitionLabels, SpottingLabels, Video
+from megc_bench.datasets.labels import Clip, Labels, SpottingLabels, Video
 from megc_bench.datasets.long_videos import casme_id, samm_id
 from megc_bench.errors import InputError, suggest
 
-SomeLabels = TypeVar("SomeLabels", SpottingLabels, RecognitionLabels, Labels)
+SomeLabels = TypeVar("SomeLabels", bound=Labels)
 Names = str | Iterable[str | int] | None
 
 
@@ -78,7 +78,7 @@ def narrow(datasets: Sequence[SomeLabels], subjects: Names = None, videos: Names
         keys = _pick(
             "video", _listed(videos), [_item_finder(labels) for labels in datasets], set().union(*keys)
         )
-    narrowed = [_keep(*choice) for choice in zip(datasets, people, keys, strict=True)]
+    narrowed = [cast(SomeLabels, _keep(*choice)) for choice in zip(datasets, people, keys, strict=True)]
     if datasets and not any(map(items_of, narrowed)):
         raise InputError(
             "The subjects and videos that are selected leave nothing. Widen --subjects or --videos."
@@ -86,7 +86,7 @@ def narrow(datasets: Sequence[SomeLabels], subjects: Names = None, videos: Names
     return narrowed
 
 
-def _keep(labels: SomeLabels, people: set[str], keys: set[str]) -> SomeLabels:
+def _keep(labels: Labels, people: set[str], keys: set[str]) -> Labels:
     if isinstance(labels, SpottingLabels):
         return replace(labels, videos=tuple(v for v in labels.videos if v.subject in people and v.id in keys))
     return replace(labels, clips=tuple(c for c in labels.clips if c.subject in people and c.key in keys))

@@ -87,7 +87,8 @@ def compare(a: Paths, b: Paths, selection: Selection | None = None, rules: Rules
     if mismatches := _mismatches(*both):
         raise InputError(
             f"{a} and {b} have unequal signatures, so their scores are not comparable. They differ in "
-            f"{'; '.join(mismatches)}. --dataset selects the same data, and --type-by-length types both alike."
+            f"{'; '.join(mismatches)}. --dataset selects the same data, and "
+            "--type-by-length types both alike."
         )
     first, second = map(tallies, both)
     found = [each for pair in zip(first, second, strict=True) for each in differences(*pair)]

@@ -67,7 +67,8 @@ def _class_of(answer: Answer, labels: RecognitionLabels) -> int:
     other = f" --classes chooses among {', '.join(choices)}." if choices else ""
     raise answer.origin.sheet.error(
         answer.origin.row,
-        f"unknown class {answer.prediction[:60]!r} for {title(labels.dataset)}. {suggest(name, labels.classes)}{other}",
+        f"unknown class {answer.prediction[:60]!r} for {title(labels.dataset)}. "
+        f"{suggest(name, labels.classes)}{other}",
     )
 
 

@@ -90,7 +90,8 @@ class Selection:
         if not names and not given:
             where = "The submission has no rows to tell its dataset by"
             if mentions := submission.mentions:
-                where = f"{mentions[0][1]}: unknown {'video' if spotting else 'clip'} {mentions[0][0].item[:80]!r}"
+                name, origin = mentions[0]
+                where = f"{origin}: unknown {'video' if spotting else 'clip'} {name.item[:80]!r}"
             raise InputError(f"{where}. Name the dataset, or give your own dataset's CSV, as --dataset.")
         return [self.library.load(name, self.classes) for name in sorted(names)] or given
 
@@ -115,7 +116,8 @@ class Selection:
                     found.append(self.library.load(name, self.classes) if self.classes else labels)
         if self.library.data and not found:
             raise InputError(
-                f"{self.library.data}: holds no {task} dataset's frames. `megc-bench datasets` shows what is there. "
+                f"{self.library.data}: holds no {task} dataset's frames. `megc-bench "
+                "datasets` shows what is there. "
                 "Give your own dataset's CSV as --dataset."
             )
         return found or [self.library.load("synthetic-long" if task == "spotting" else "synthetic-clips")]

@@ -152,7 +152,8 @@ def _longest_micro(labels: SpottingLabels, needed: Ints) -> Ints:
             fps = open_footage(video.footage).fps
         if not fps:
             raise InputError(
-                f"{labels.source}: {video.id} has no frame rate, so its predictions cannot be typed by length. "
+                f"{labels.source}: {video.id} has no frame rate, so its predictions "
+                "cannot be typed by length. "
                 "Add a type column to the submission or an fps column to the labels, or use --assume-type."
             )
         limits[at] = micro_lengths(fps)[1]

@@ -25,7 +25,7 @@ _RESCORED = (
     "Scored by megc-bench from the predictions, and ranked only against equal signatures. Intervals resample "
     "subjects. A p-value over 0.05 means that the data do not tell the entry from the first."
 )
-_REPORTED = "Published figures, as reported. They were not re-scored and are not ranked: their scorers and protocols differ."
+_REPORTED = "Published figures, as reported. They are not ranked, as their scorers and protocols differ."
 
 Record = dict[str, Cell]
 

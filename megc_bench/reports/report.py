@@ -30,7 +30,7 @@ class Timeline(NamedTuple):
 
 
 def _bars(spans: Spans, frames: int, top: int) -> str:
-    """Bars in a lane a type. Those that fall on the same pixels are drawn once, which bounds the page's size."""
+    """A lane for each type. Bars that start on one pixel are drawn once, which bounds the page's size."""
     left = np.clip((spans.onset - 1) * _WIDTH // frames, 0, _WIDTH - 3)
     width = np.clip(spans.length * _WIDTH // frames, 3, _WIDTH)
     lane = top + np.maximum(spans.kind, 0) * (2 * _LANE + 6)

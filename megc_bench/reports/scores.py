@@ -79,7 +79,7 @@ def _spotting(evaluation: SpottingEvaluation, detail: Detail) -> Scores:
         f"{name}: {silent} of {n} videos had no prediction." for name, (n, silent) in coverage.items()
     ]
     coverage["all"] = sum(n for n, _ in coverage.values()), sum(silent for _, silent in coverage.values())
-    rows = [
+    rows: list[Document] = [
         {"dataset": tally.dataset, "type": tally.type, **_measures(Counts(*tally.total.tolist()))}
         | ({"f1_interval": tally.intervals["f1"]} if detail.intervals else {})
         | dict(zip(("videos", "videos_without_prediction"), coverage[tally.dataset], strict=True))
@@ -231,7 +231,7 @@ def _recognition(results: list[RecognitionResult], detail: Detail) -> Scores:
             footnotes.append(
                 f"{result.dataset}: the mean of the folds' accuracies is {result.mean_fold_accuracy:.4f}."
             )
-        if result.missing:
+        if result.missing and not detail.totals_only:
             notes.append(f"No prediction, so counted as wrong: {', '.join(result.missing)}.")
         if not detail.totals_only:
             per_class = [{"class": name, **_measures(counts)} for name, counts in result.per_class.items()]

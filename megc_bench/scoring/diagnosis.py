@@ -116,11 +116,11 @@ def renumberings(trial: Trial) -> list[Renumbering]:
         found.append(
             Renumbering(start, other, f1, f1 > overall_f1(trial) and won > 0 and (beyond_luck or sweeping))
         )
-    return found
+    return sorted(found, key=lambda each: (each.frame_step, each.first_frame))
 
 
 def precision_recall(trial: Trial) -> Curve | None:
-    """None unless every prediction has a confidence. Average precision sums each rise in recall times precision."""
+    """None unless every prediction has a confidence. Average precision is not interpolated."""
     scores = trial.spotted.score
     if not len(scores) or np.isnan(scores).any():
         return None

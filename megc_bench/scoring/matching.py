@@ -105,7 +105,7 @@ def one_to_one(
 
 
 def _augment(start: int, options: dict[int, list[int]], owner: dict[int, int], exhausted: set[int]) -> None:
-    """Give `start` a label, moving earlier predictions to others if need be. A failed search is never repeated."""
+    """Give `start` a label, moving earlier predictions if need be. No failed search is repeated."""
     reached_from: dict[int, int] = {}
     held: dict[int, int] = {}
     queue = deque([start])

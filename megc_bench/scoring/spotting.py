@@ -39,7 +39,7 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class VideoCounts:
-    """`counts[video, column]` is TP, FP and FN. A column is `macro`, `micro` or, with type ignored, `overall`."""
+    """`counts[video, column]` is TP, FP and FN. A column is a type, or `overall` with type ignored."""
 
     dataset: str
     signature: str

@@ -91,7 +91,7 @@ def _resampled(strata: Sequence[Ints]) -> Floats:
 
 
 def _interval(values: Floats, strata: Sequence[Ints]) -> Range | None:
-    """Percentiles, widened as Student's t is against the normal: plain ones cover too little of few subjects."""
+    """Percentiles, widened as Student's t is against the normal, to keep coverage with few subjects."""
     n = sum(map(len, strata))
     freedom = n - len(strata)
     if freedom < 1:

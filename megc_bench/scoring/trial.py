@@ -24,7 +24,7 @@ def spans_of(labels: SpottingLabels) -> Spans:
 
 @dataclass(frozen=True)
 class Trial:
-    """`everything` holds the labels of both types, and `written` the predictions in the entrant's own frame numbers.
+    """`everything` holds the labels of both types, and `written` the predictions as the entrant counts.
 
     `longest_micro` gives each video's limit where untyped predictions are to be typed by length.
     """

@@ -41,8 +41,10 @@ def is_unseen(name: Name) -> bool:
 def unseen_error(name: Name, origin: Origin) -> InputError:
     return origin.sheet.error(
         origin.row,
-        f"{name.item!r} is named like a video of the unseen test sets of MEGC2022 and later, which have no public "
-        "labels. An organiser can pass their own with --labels. `megc-bench validate` checks the form without them",
+        f"{name.item!r} is named like a video of the unseen test sets of MEGC2022 and "
+        "later, which have no public "
+        "labels. An organiser can pass their own with --labels. `megc-bench validate` "
+        "checks the form without them",
     )
 
 
@@ -136,7 +138,8 @@ class Resolver:
         )
         raise origin.sheet.error(
             origin.row,
-            f"unknown {'video' if self._spotting else 'clip'} {(name.item if self._spotting else written)[:80]!r} "
+            f"unknown {'video' if self._spotting else 'clip'} "
+            f"{(name.item if self._spotting else written)[:80]!r} "
             f"in {' or '.join(map(title, candidates))}. {suggest(written, known, always=True)}",
         )
 
@@ -151,7 +154,8 @@ def unknown_dataset(name: Name, origin: Origin) -> InputError:
     hint = name.dataset.removeprefix(MAYBE)
     return origin.sheet.error(
         origin.row,
-        f"unknown dataset {hint[:80]!r}. If it is your own, pass its CSV as --dataset. {suggest(hint, NAMES)}",
+        f"unknown dataset {hint[:80]!r}. If it is your own, pass its CSV as "
+        f"--dataset. {suggest(hint, NAMES)}",
     )
 
 

@@ -39,7 +39,7 @@ def read_predictions(predictions: Predictions, task: str) -> Submission:
         return read_files([Path(predictions)])
     if hasattr(predictions, "itertuples"):
         return _read_rows(*_from_frame(predictions), task)
-    rows = list(predictions)
+    rows: list[Any] = list(predictions)
     if rows and all(isinstance(row, str | os.PathLike) for row in rows):
         return read_files([Path(row) for row in rows])
     rows = [vars(row) if dataclasses.is_dataclass(row) else row for row in rows]
@@ -102,7 +102,8 @@ def _read_sheets(sheets: Sequence[Sheet], notes: list[str], named: Iterable[str]
         raise _unrecognised(sheets[0])
     if len(tasks) > 1:
         raise InputError(
-            f"{tasks['spotting']} is for spotting, and {tasks['recognition']} for recognition. Score them apart."
+            f"{tasks['spotting']} is for spotting, and {tasks['recognition']} for "
+            "recognition. Score them apart."
         )
     return spotting if "spotting" in tasks else recognition
 

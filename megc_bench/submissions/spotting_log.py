@@ -64,6 +64,7 @@ def _rows(sheet: Sheet, skipped: list[int]) -> Iterator[tuple[int, str, Sequence
 def read_log(sheet: Sheet, into: SpottingSubmission) -> bool:
     """Add the sheet's predictions, or return False if it is no log."""
     skipped: list[int] = []
+    rows: Iterator[tuple[int, str, Sequence[str], Sequence[str]]]
     if table := find_table(sheet, _FIELDS, ("dataset", "type")):
         table.required = ("video", "video")
         rows = ((n, row[5], row[:5], row[6:]) for n, row in table.records(*_FIELDS, "dataset", "type"))
@@ -72,7 +73,7 @@ def read_log(sheet: Sheet, into: SpottingSubmission) -> bool:
         for _, cells in sheet.head
     ):
         table = Table(sheet, {}, ())
-        rows = (row for row in _rows(sheet, skipped))
+        rows = _rows(sheet, skipped)
     else:
         return False
 

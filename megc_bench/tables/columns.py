@@ -25,7 +25,7 @@ NAMES: Mapping[str, Sequence[str]] = {
         "label onset": "gtonset labelonset trueonset groundtruthonset gtstart",
         "label offset": "gtoffset labeloffset trueoffset groundtruthoffset gtend",
         "score": "score confidence conf probability prob",
-        "prediction": "prediction pred predicted predictedclass predictedemotion predictedlabel predlabel ypred",
+        "prediction": "prediction pred predicted predictedclass predictedemotion predictedlabel ypred",
         "emotion": "emotion estimatedemotion class label",
         "fold": "fold",
         "fps": "fps framerate",
@@ -54,7 +54,7 @@ def passed_over(sheet: Sheet, rows: Sequence[int]) -> list[str]:
 
 @dataclass
 class Table:
-    """A sheet with its fields located. The data follows row `header`; `titles` is empty when that names nothing."""
+    """A sheet with its fields located. Data follows row `header`, whose cells are `titles` if it has any."""
 
     sheet: Sheet
     columns: dict[str, int]

@@ -146,7 +146,7 @@ class Reader:
         import python_calamine
 
         try:
-            book = python_calamine.load_workbook(io.BytesIO(data))
+            book = python_calamine.load_workbook(io.BytesIO(data), load_merged_cells=False)
             grids = {
                 title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
                 for title in book.sheet_names
@@ -167,7 +167,8 @@ class Reader:
     def _text(self, name: str, data: bytes) -> Sheet:
         from charset_normalizer import from_bytes
 
-        decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+        decoded = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
         if decoded is None:
             raise InputError(f"{name}: not text, a workbook or a zip. Save it as CSV in UTF-8.")
         content = str(decoded).encode()
@@ -187,7 +188,9 @@ class Reader:
             try:
                 for row in reader:
                     if reader.line_num > number + 1 and any(
-                        line.count(separator) > 1 for cell in row for line in cell.split("\n")[2:]
+                        line.count(separator) >= max(2, len(row) - 1)
+                        for cell in row
+                        for line in cell.split("\n")[1:]
                     ):
                         raise csv.Error("a quoted cell swallows the rows after it")
                     if any(cells := list(map(str.strip, row))):
