@@ -10,15 +10,16 @@ import numpy as np
 from megc_bench.baselines.interface import Features, Recording, Spot, Spotter
 from megc_bench.baselines.region_flow_face import REGIONS, Real
 from megc_bench.baselines.region_flow_intervals import movements
-from megc_bench.baselines.region_flow_signals import SHORTEST_STRETCH, Stretch, stretches
+from megc_bench.baselines.region_flow_signals import SHORTEST_STRETCH, Stretch, jumps, stretches
 from megc_bench.baselines.region_flow_tracking import frame_step, track
 from megc_bench.datasets.labels import ExpressionType
 from megc_bench.errors import FootageError, InputError, suggest
 from megc_bench.scoring.intervals import intervals_from_scores
 from megc_bench.vision.flow import FLOWS, FlowName
 
-_NOISY_REGION = 4
-"""A region's threshold is at least this many times its own unrest, even past `max_threshold`."""
+_MOST_LISTED = 10
+_OWN_UNREST = 2
+"""Each region's threshold is the face's, and this many times its own unrest up to `max_threshold`."""
 
 
 @dataclass
@@ -40,8 +41,8 @@ class RegionFlow(Spotter):
     rest: float = 12.0
     """A region's resting place is its median over this long."""
     contrast: float = 12.0
-    """The threshold, in multiples of the face's unrest, before the two limits apply."""
-    min_threshold: float = 0.0035
+    """The face's threshold, in multiples of its unrest, before the two limits apply."""
+    min_threshold: float = 0.003
     max_threshold: float = 0.012
     shortest: float = 0.18
     longest_micro: float = 0.56
@@ -87,7 +88,7 @@ class RegionFlow(Spotter):
                 if seconds < self.shortest or onset > offset:
                     continue
                 taken = offset
-                kind: ExpressionType = "micro" if seconds <= self.longest_micro else "macro"
+                kind: ExpressionType = "macro" if found.held or seconds > self.longest_micro else "micro"
                 if kind in video.types:
                     score = round(found.height / (found.height + found.threshold), 4)
                     yield Spot(kind, onset, offset, score, max(onset, apex), REGIONS[found.region].name)
@@ -118,12 +119,12 @@ class RegionFlow(Spotter):
         return intervals_from_scores(self.faces(features, video)["faces"] == 0, 0)
 
     def notes(self, features: Features, video: Recording) -> Iterator[str]:
-        """What a user should know: which frames had no face, and whether there were several."""
+        """What a user should know: which frames had no face, where the track broke, and of other faces."""
         name, times = video.frames.name, video.frames.times()
         if gaps := self.no_face(features, video):
-            listed = [f"{a} to {b} ({times[a - 1]:.2f} to {times[b - 1]:.2f} s)" for a, b in gaps[:10]]
-            more = f", and {len(gaps) - 10} more stretches" if len(gaps) > 10 else ""
-            yield f"{name} has no face in frames {', '.join(listed)}{more}. Nothing is spotted there."
+            yield f"{name} has no face in {_listed(gaps, times)}. Nothing is spotted there."
+        if runs := jumps(features, times, frame_step(video.frames, self.rate)):
+            yield f"{name} has a cut or a sudden change in {_listed(runs, times)}. No interval spans one."
         if (most := int(features["faces"].max())) > 1:
             yield f"{name} shows several faces, up to {most} at once. The largest is followed."
 
@@ -143,4 +144,10 @@ class RegionFlow(Spotter):
     def _thresholds(self, stretch: Stretch) -> Real:
         face = self.contrast * np.median(stretch.unrest, axis=0)
         limited = np.clip(face, self.min_threshold, self.max_threshold)
-        return np.asarray(np.maximum(limited, _NOISY_REGION * stretch.unrest))
+        return np.asarray(limited + np.minimum(_OWN_UNREST * stretch.unrest, self.max_threshold))
+
+
+def _listed(runs: list[tuple[int, int]], times: Real) -> str:
+    listed = [f"{a} to {b} ({times[a - 1]:.2f} to {times[b - 1]:.2f} s)" for a, b in runs[:_MOST_LISTED]]
+    more = f", and in {len(runs) - len(listed)} more places" if len(runs) > len(listed) else ""
+    return f"frames {', '.join(listed)}{more}"

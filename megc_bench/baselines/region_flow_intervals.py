@@ -12,7 +12,7 @@ from megc_bench.baselines.region_flow_signals import Stretch
 
 _RISE_SECONDS = 0.6
 """A movement must clear its threshold within this time, which drift does not."""
-_LONG_SECONDS, _LONG, _HELD = 1.0, 1.4, 2.0
+_LONG_SECONDS, _LONG, _HELD = 1.0, 1.4, 1.7
 """A long movement, and one held to the end, must clear this many thresholds. Breathing does not."""
 
 
@@ -23,6 +23,8 @@ class Movement(NamedTuple):
     region: int
     height: float
     threshold: float
+    held: bool
+    """It lasts to the end of its stretch, so its true length is unknown."""
 
 
 def movements(stretch: Stretch, thresholds: Real) -> list[Movement]:
@@ -47,7 +49,8 @@ def movements(stretch: Stretch, thresholds: Real) -> list[Movement]:
         earliest = kept[at - 1].end if at else -np.inf
         latest = kept[at + 1].start if at + 1 < len(kept) else np.inf
         kept[at] = kept[at]._replace(start=max(kept[at].start, earliest), end=min(kept[at].end, latest))
-    return kept
+    # A faint long movement is dropped only now, so that its ripples do not pass for short ones.
+    return [movement for movement in kept if movement.height >= movement.threshold]
 
 
 def _same(old: Movement, new: Movement) -> bool:
@@ -71,15 +74,15 @@ def _of_region(stretch: Stretch, region: int, thresholds: Real) -> Iterator[Move
         end = len(away) - 1 if after is None else peak + flank(np.maximum(fall, background), rate)
         needed = threshold * (_HELD if after is None else _LONG if end - start > _LONG_SECONDS * rate else 1)
         covering = stretch.ends_unseen and after is None and end - start < _LONG_SECONDS * rate
-        if height >= needed and unexplained[int(start) : int(end) + 1].max() >= threshold and not covering:
+        if unexplained[int(start) : int(end) + 1].max() >= threshold and not covering:
             times = stretch.times[0] + np.array([start, peak, end]) / rate
-            yield Movement(times[0], times[1], times[2], region, height, needed)
+            yield Movement(times[0], times[1], times[2], region, height, needed, after is None)
 
 
 def turning_points(away: Real, thresholds: Real) -> list[int]:
     """The indices of valleys and peaks in turn, from a valley.
 
-    Each differs from the last by the threshold and by a third of the higher, so ripples are passed over.
+    Each differs from the last by the threshold and by half of the higher, so ripples are passed over.
     """
     values = away.tolist()
     turns = [0]
@@ -88,7 +91,7 @@ def turning_points(away: Real, thresholds: Real) -> list[int]:
         back = value - extreme if len(turns) % 2 else extreme - value
         if back < 0:
             turns[-1] = at
-        elif back >= max(threshold, max(value, extreme) / 3):
+        elif back >= max(threshold, max(value, extreme) / 2):
             turns.append(at)
     return turns
 

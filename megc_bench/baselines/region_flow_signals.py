@@ -39,14 +39,29 @@ class Stretch:
         return 1 / float(self.times[1] - self.times[0])
 
 
+def _followed(features: Features, step: int) -> NDArray[np.bool_]:
+    """Whether the face was followed from each frame that was looked at to the next."""
+    place = features["place"][::step]
+    # From one window to the next, the largest face may have become another person's.
+    same_face = np.hypot(*np.diff(place[:, :2], axis=0).T) < place[:-1, 2]
+    return np.asarray(features["linked"][::step][:-1] & same_face)
+
+
+def jumps(features: Features, times: Real, step: int) -> list[tuple[int, int]]:
+    """Frames, from 1, between which a face in view could not be followed. Close jumps are joined."""
+    seen = features["faces"][::step] > 0
+    runs: list[tuple[int, int]] = []
+    for index in (np.flatnonzero(seen[:-1] & seen[1:] & ~_followed(features, step)) * step).tolist():
+        close = runs and times[index] - times[runs[-1][1] - 1] < SHORTEST_STRETCH
+        runs.append((runs.pop()[0] if close else index + 1, index + step + 1))
+    return runs
+
+
 def stretches(features: Features, times: Real, step: int, cutoff: float, rest: float) -> Iterator[Stretch]:
     """`cutoff` is the low-pass filter's in Hz, and `rest` the seconds over which rest is judged."""
     rows = {name: array[::step] for name, array in features.items()}
-    times, seen, place = times[::step], rows["faces"] > 0, rows["place"]
-    # From one window to the next, the largest face may have become another person's.
-    same_face = np.hypot(*np.diff(place[:, :2], axis=0).T) < place[:-1, 2]
-    linked = rows["linked"][:-1] & seen[:-1] & seen[1:] & same_face
-    for onset, last in intervals_from_scores(linked, 0):
+    times, seen = times[::step], rows["faces"] > 0
+    for onset, last in intervals_from_scores(seen[:-1] & seen[1:] & _followed(features, step), 0):
         first = onset - 1
         ends_unseen = last + 1 < len(seen) and not seen[last + 1]
         start = times[first] + _BESIDE_A_GAP * (first > 0 and not seen[first - 1])

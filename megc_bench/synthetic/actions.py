@@ -52,16 +52,15 @@ def displacement(actions: Iterable[Action], rest: Points, at: NDArray[np.float64
         if action.name not in PULLS:
             raise InputError(f"There is no action {action.name!r}. {suggest(action.name, PULLS)}")
         pull = PULLS[action.name]
-        moved, cover = np.zeros_like(at), np.zeros(at.shape[:-1])
+        moved = np.zeros_like(at)
         for side, landmark, outwards in (("left", pull.left, -1), ("right", pull.right, 1)):
             if action.side in (side, "both"):
                 x, y = np.moveaxis((at - rest[landmark]) / unit, -1, 0)
                 bell = np.exp(-((x / pull.spread[0]) ** 2 + ((y - pull.lower_by) / pull.spread[1]) ** 2) / 2)
                 direction = np.multiply(pull.direction, (outwards, 1)) / np.hypot(*pull.direction)
                 moved += bell[..., None] * direction
-                cover += bell
         # Where the two sides overlap, the skin still moves no further than the reach.
-        share = 1 / np.maximum(cover, 1)
+        share = 1 / np.maximum(np.hypot(moved[..., 0], moved[..., 1]), 1)
         if pull.below_lips:
             share = share * np.clip((at[..., 1] - rest[62, 1]) / (0.14 * unit) + 0.15, 0, 1)
         total += moved * (share * action.reach * unit)[..., None]
