@@ -9,7 +9,7 @@ import pytest
 
 from megc_bench.baselines import registry
 from megc_bench.baselines.runner import run_baseline
-from megc_bench.baselines.settings import sweep_values, typed_settings
+from megc_bench.baselines.settings import typed_settings
 from megc_bench.datasets.labels import TYPES
 from megc_bench.datasets.synthetic import clip_labels, long_labels
 from megc_bench.errors import InputError
@@ -81,14 +81,6 @@ def test_values_take_their_fields_type(key, given, value):
 def test_bad_settings(key, given, message):
     with pytest.raises(InputError, match=message):
         typed_settings(Knobs, {key: given}, "knobs")
-
-
-def test_sweep_values_are_exact():
-    assert sweep_values("0.01:0.99:0.01") == [f"0.{n:02d}" for n in range(1, 100)]
-    assert sweep_values("a, b") == ["a", "b"]
-    for text in ("1:2", "2:1:1", "0:1:0", "0:1:1e-9", "a:b:c", "0:inf:1", "nan:1:1"):
-        with pytest.raises(InputError, match="START:STOP:STEP"):
-            sweep_values(text)
 
 
 def test_settings_override_the_datasets_values(tmp_path, monkeypatch):

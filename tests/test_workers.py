@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import cv2
+import numpy as np
 import psutil
 import pytest
 from threadpoolctl import threadpool_info
@@ -17,6 +18,7 @@ from threadpoolctl import threadpool_info
 from megc_bench.baselines import runner
 from megc_bench.baselines.interface import Method, Spot
 from megc_bench.baselines.runner import run_baseline
+from megc_bench.datasets.labels import Footage, SpottingLabels, Video
 from megc_bench.datasets.synthetic import long_labels
 from megc_bench.errors import InputError
 from tests import toy_methods
@@ -139,6 +141,19 @@ def test_slow_folds_move_to_workers(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "_FEW_SECONDS", 0)
     rows = run_baseline(Where(), toy_methods.clips(tmp_path), jobs=2).rows
     assert [row.prediction for row in rows] == ["dark"] * 4 + ["light"] * 4
+
+
+def test_large_video_files_are_opened_on_workers(tmp_path, monkeypatch):
+    writer = cv2.VideoWriter(str(tmp_path / "good.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (16, 16))
+    for level in (0, 200, 200, 0):
+        writer.write(np.full((16, 16, 3), level, np.uint8))
+    writer.release()
+    (tmp_path / "bad.avi").write_bytes(b"junk")
+    made = tuple(Video(name, name, (), footage=Footage(tmp_path / f"{name}.avi")) for name in ("bad", "good"))
+    monkeypatch.setattr(runner, "_FEW_BYTES", 0)
+    run = run_baseline("tests.toy_methods:Bright", SpottingLabels("files", made), jobs=1)
+    assert [row[1:5] for row in run.rows] == [("good", "macro", 2, 3)]
+    assert [failure.item for failure in run.failures] == ["bad"]
 
 
 def test_a_killed_run_leaves_no_worker_and_resumes(videos, start, tmp_path, own_cache, monkeypatch):

@@ -7,6 +7,7 @@ from pathlib import Path
 from megc_bench.baselines.interface import Method, Recording
 from megc_bench.baselines.registry import is_built_in
 from megc_bench.datasets.labels import Clip, ExpressionType, Footage, Labels, SpottingLabels, Video
+from megc_bench.datasets.subsets import items_of, key_of
 from megc_bench.errors import InputError
 from megc_bench.vision.faces import find_model
 from megc_bench.vision.sources import CLIP_FPS, NoFrames, open_footage
@@ -16,11 +17,9 @@ Item = Video | Clip
 _MOST_LISTED = 40
 
 
-def items_of(labels: Labels) -> dict[str, Item]:
+def by_key(labels: Labels) -> dict[str, Item]:
     """Videos by id, or clips by key, in the labels' order."""
-    if isinstance(labels, SpottingLabels):
-        return {video.id: video for video in labels.videos}
-    return {clip.key: clip for clip in labels.clips}
+    return {key_of(item): item for item in items_of(labels)}
 
 
 def has_features(method: Method) -> bool:
@@ -62,7 +61,7 @@ def labelled_rate(labels: Labels) -> float | None:
 
 
 def check_footage(method: Method, name: str, labels: Labels) -> None:
-    items = items_of(labels)
+    items = by_key(labels)
     noun = "videos" if isinstance(labels, SpottingLabels) else "clips"
     if not items:
         raise InputError(f"No {noun} of {labels.dataset} are selected.")
@@ -96,7 +95,7 @@ def landmark_model(method: Method, labels: Labels, named: Path | None) -> Path |
     try:
         return find_model(named)
     except InputError:
-        footages = (item.footage for item in items_of(labels).values())
+        footages = (item.footage for item in by_key(labels).values())
         if named or (_needs_faces(method) and not all(map(brings_landmarks, footages))):
             raise
         return None
@@ -115,7 +114,6 @@ def open_recording(
         length = (item.frames or 0) if isinstance(item, Video) else 0
         frames = NoFrames(length, _rate(item, fps) or CLIP_FPS, item.id)
         return Recording(dataset, item.id, item.subject, frames, tuple(types), model=model)
-    name = item.id if isinstance(item, Video) else item.key
-    opened = open_footage(replace(footage, fps=_rate(item, fps)), name, from_start=long)
+    opened = open_footage(replace(footage, fps=_rate(item, fps)), key_of(item), from_start=long)
     apex = item.apex - 1 if isinstance(item, Clip) and item.apex and 0 < item.apex <= len(opened) else None
     return Recording(dataset, item.id, item.subject, opened, tuple(types), apex, model=model)

@@ -96,7 +96,7 @@ class _Job:
     def __post_init__(self) -> None:
         self.name = registry.name_of(self.method)
         self.made = self._make({})
-        self.items = inputs.items_of(self.labels)
+        self.items = inputs.by_key(self.labels)
         clips = isinstance(self.labels, RecognitionLabels)
         if clips != isinstance(self.made, Recognizer):
             does, holds = ("spots in long videos", "clips") if clips else ("recognizes clips", "long videos")

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import types
 from collections.abc import Mapping
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -12,7 +12,6 @@ from megc_bench.errors import InputError, suggest
 
 _TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _NAMES = {int: "a whole number", float: "a number", bool: "true or false", type(None): "none"}
-_MOST_VALUES = 10_000
 
 
 def parameter_names(method: type) -> list[str]:
@@ -88,20 +87,3 @@ def _describe(kind: Any) -> str:
         count = "" if origin is list or choices[-1] is Ellipsis else f"{len(choices)} "
         return f"{count}values between commas, each {_describe(choices[0])}"
     return _NAMES.get(kind, "text")
-
-
-def sweep_values(text: str) -> list[str]:
-    """The values of `START:STOP:STEP`, both ends included, or of a list such as `a,b,c`."""
-    if ":" not in text:
-        return [value.strip() for value in text.split(",")]
-    try:
-        start, stop, step = map(Decimal, text.split(":"))
-        count = int((stop - start) // step) + 1 if step > 0 and stop >= start else 0
-    except (ValueError, InvalidOperation, OverflowError):
-        count = 0
-    if not 0 < count <= _MOST_VALUES:
-        raise InputError(
-            f"Cannot sweep over {text!r}. Write START:STOP:STEP, rising, such as 0.01:0.99:0.01, "
-            f"with at most {_MOST_VALUES} values."
-        )
-    return [f"{start + place * step:f}" for place in range(count)]

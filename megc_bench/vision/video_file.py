@@ -23,6 +23,7 @@ from megc_bench.vision.pictures import grey, quarter_turns, stamp
 
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "mpeg4", "vp9", "av1", "ffv1"}
 _PLACEHOLDER_BYTES = 8  # an MPEG-4 packet this small codes no picture
+_STATE_THEIR_DURATION = {"matroska,webm", "flv"}  # MP4 indexes every frame, and the rest only estimate
 _HOLE_BYTES = 256  # more than Matroska puts between two packets
 
 
@@ -150,7 +151,8 @@ class VideoFile(Frames):
             steps = np.diff(sorted(packet.shown or 0 for packet in packets))
             if steps.size and steps[max(0, hole - 16) : hole + 16].max() > 1.5 * np.median(steps):
                 raise self._damaged(hole)
-        promised = (container.duration or 0) / av.time_base
+        stated = container.format.name in _STATE_THEIR_DURATION
+        promised = (container.duration or 0) / av.time_base if stated else 0
         if container.format.name == "avi":  # whose header counts ticks, and outlives the index at the end
             promised = stream.frames * float(stream.time_base or 0) if not indexed else 0
         if len(packets) < indexed or (end and promised > end + 0.5):
