@@ -95,7 +95,7 @@ class ApexFlow(SvmRecognizer):
     """The strongest built-in on real posed clips."""
 
     mirror: bool = True
-    flow: FlowName = "local"
+    flow: FlowName = "dis"
 
     def features(self, recording: Recording) -> Features:
         sightings, pictures = _steadied(recording)

@@ -1,86 +1,23 @@
-"""The RBF support vector machine behind every built-in recognizer, and its search for C and γ."""
+"""The RBF support vector machine that the built-in recognizers share."""
 
 import importlib.util
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal
 
 import numpy as np
 
 from megc_bench.baselines.interface import Features, Recognizer
-from megc_bench.baselines.svm_solvers import Codes, Matrix, train
+from megc_bench.baselines.svm_search import inner_folds, rbf, search, squared_distances
+from megc_bench.baselines.svm_solvers import Matrix, train
 from megc_bench.errors import InputError
-from megc_bench.scoring.protocols import deal
-
-INNER_FOLDS = 10
 
 
 def unit(values: Matrix) -> Matrix:
     """Scaled to length 1, so that a faint expression looks like a strong one. Zeros stay zeros."""
     return values / max(float(np.linalg.norm(values)), 1e-9)
-
-
-def squared_distances(rows: Matrix, others: Matrix) -> Matrix:
-    distances: Matrix = -2 * (rows @ others.T)
-    distances += np.square(rows).sum(axis=1)[:, None] + np.square(others).sum(axis=1)
-    return np.maximum(distances, 0, out=distances)
-
-
-def rbf(distances: Matrix, gamma: float) -> Matrix:
-    """The kernel from squared distances of shape (views, rows, rows), averaged over the views.
-
-    With each row and its mirror image as the views, the SVM is the one that training on both would give
-    at half the C, for half the rows.
-    """
-    return np.asarray(np.exp(-gamma * distances).mean(axis=0))
-
-
-def inner_folds(subjects: Sequence[str]) -> Codes:
-    """A fold for each clip: by subject, with fewer folds for few subjects, and by clip for just one."""
-    groups = subjects if len(set(subjects)) > 1 else [str(index) for index in range(len(subjects))]
-    return np.array(deal(groups, INNER_FOLDS))
-
-
-def search(
-    distances: Matrix,
-    codes: Codes,
-    folds: Codes,
-    cs: Sequence[float],
-    gammas: Sequence[float],
-    solver: str = "scikit-learn",
-) -> tuple[float, float]:
-    """The C and γ with the best mean accuracy over the folds. Ties go to the lower C, then the lower γ.
-
-    Two kinds of fit are left out, because they cannot change the answer: those of a pair that already has
-    more errors than a finished one, and those at a higher C once no coefficient is held back by C.
-    """
-    cs, gammas = sorted(set(cs)), sorted(set(gammas))
-    best = (Fraction(len(codes)), cs[0], gammas[0])
-    if len(cs) * len(gammas) == 1 or folds.min() == folds.max():
-        return best[1:]
-    # The middle of the grid goes first, as an early good result rules out more.
-    for gamma in sorted(gammas, key=lambda value: abs(gammas.index(value) - len(gammas) // 2)):
-        kernel = rbf(distances, gamma)
-        errors = dict.fromkeys(cs, Fraction(0))
-        for fold in np.unique(folds):
-            held = folds == fold
-            columns = kernel.compress(~held, axis=1)
-            inside, outside = columns[~held], columns[held]
-            settled, wrong = False, 0
-            for c in errors:
-                if not settled:
-                    machine = train(inside, codes[~held], c, solver)
-                    wrong = int((machine.predict(outside) != codes[held]).sum())
-                    settled = machine.largest < c
-                errors[c] += Fraction(wrong, len(outside))
-            errors = {c: error for c, error in errors.items() if (error, c, gamma) < best}
-            if not errors:
-                break
-        best = min([best, *((error, c, gamma) for c, error in errors.items())])
-    return best[1:]
 
 
 @dataclass
@@ -119,14 +56,14 @@ class SvmRecognizer(Recognizer):
         self._rows = self._joined(parts)
         self._classes, codes = np.unique(classes, return_inverse=True)
         distances = self._distances(features)
-        self.chosen = search(distances, codes, inner_folds(subjects), self.c, self.gamma, self.solver)
+        self.chosen = search(distances, codes, inner_folds(subjects), self.c, self.gamma)
         c, gamma = self.chosen
         self._machine = train(rbf(distances, gamma), codes, c, self.solver)
 
     def predict(self, features: Sequence[Features]) -> list[str]:
         if not features:
             return []
-        codes = self._machine.predict(rbf(self._distances(features), self.chosen[1]))
+        codes = self._machine(rbf(self._distances(features), self.chosen[1]))
         return [str(self._classes[code]) for code in codes]
 
     def _distances(self, features: Sequence[Features]) -> Matrix:
