@@ -89,3 +89,9 @@ def test_a_sweep_has_a_row_for_each_value(cli):
 def test_bad_commands(cli, arguments, words):
     cli(*arguments).refused(*words)
     assert list(Path.cwd().iterdir()) == []
+
+
+def test_the_python_example_in_the_docs_runs(capsys):
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "dataset:synthetic-long" in capsys.readouterr().out

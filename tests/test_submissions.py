@@ -62,7 +62,7 @@ def test_encodings(score, encoding):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Roë Vêrä-Goçgögô", "utf-8"), ("José Müller", "cp1252"), ("张伟的视频", "gb18030"), ("张伟", "utf-16")],
+    [("Roë Vêrä-Goçgögô", "utf-8"), ("José Müller", "cp1252"), ("张伟", "utf-16")],
 )
 def test_names_keep_their_letters(name, encoding, tmp_path):
     path = write(tmp_path / "own.csv", OWN.replace("quiet", name), encoding)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from megc_bench.cli import data, demo, leaderboard, run, score
+from megc_bench.cli import data, demo, leaderboard, run, score, spot
 from megc_bench.errors import InputError
 
 
@@ -37,7 +37,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, data.fetch, data.datasets, data.folds, score.score, score.validate, score.compare),
-    *(run.run_baseline, run.methods, data.verify),
+    *(run.run_baseline, run.methods, spot.spot, data.verify),
 ):
     app.command()(command)
 app.add_typer(leaderboard.app, name="leaderboard")

@@ -98,7 +98,8 @@ class Library:
         if path.is_dir() and (sequences := ckplus.read(tree := survey(path))):
             self._given_folders.append(tree)
             return [sequences]
-        sheets = Reader().sheets(path)
+        reader = Reader()
+        sheets = reader.sheets(path)
         found: list[Labels] = []
         counted = False
         for sheet in sheets:
@@ -114,7 +115,9 @@ class Library:
             if label_digest(first) != label_digest(labels):
                 raise _rivals(first, labels)
         if found or counted:
-            return list({labels.dataset: labels for labels in found}.values())
+            return list(
+                {each.dataset: replace(each, notes=(*reader.notes, *each.notes)) for each in found}.values()
+            )
         hints = (missing_columns(sheet, custom.SPOTTING, custom.RECOGNITION) for sheet in sheets)
         raise next(filter(None, hints), None) or InputError(
             f"{path}: holds no labels that are recognised. Give an owners' workbook, "

@@ -27,7 +27,7 @@ def _split(cells: list[str]) -> tuple[Sequence[str], Sequence[str]] | None:
     """A log row's five fields and what follows its verdict, or None for any other row."""
     if len(cells) > 5 and cells[5] in _VERDICTS:
         return cells[:5], cells[6:]
-    at = next((at for at, cell in enumerate(cells) if at > 2 and cell.upper().rstrip(".") in _VERDICTS), None)
+    at = next((at for at, cell in enumerate(cells) if at > 2 and word(cell).upper() in _VERDICTS), None)
     if at is None:
         words = " ".join(cells).split()
         return _split(words) if len(words) > len(cells) else None
@@ -35,7 +35,7 @@ def _split(cells: list[str]) -> tuple[Sequence[str], Sequence[str]] | None:
         return cells[at - 5 : at], cells[at + 1 :]
     # Runs of white space leave empty cells out, or put extra ones in.
     video, *numbers = [cell for cell in cells[:at] if not is_blank(cell)] or [""]
-    missing = {"FP": ["", "", *numbers], "FN": [*numbers, "", ""]}.get(cells[at].upper(), numbers)
+    missing = {"FP": ["", "", *numbers], "FN": [*numbers, "", ""]}.get(word(cells[at]).upper(), numbers)
     fields = numbers if len(numbers) == 4 else missing
     return ([video, *fields], cells[at + 1 :]) if len(fields) == 4 else None
 

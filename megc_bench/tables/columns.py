@@ -122,8 +122,11 @@ class Table:
         return self.sheet.error(row, f"{name} {error}" + ("" if ". " in str(error) else ". Correct the cell"))
 
     def interval(self, row: int, onset: str, offset: str, *, rounding: bool = False) -> tuple[int, int]:
-        first = self.frame(row, "onset", onset, rounding=rounding)
-        last = self.frame(row, "offset", offset, rounding=rounding)
+        if (both := onset + offset).isdecimal() and len(both) < 10 and onset and offset:  # Nearly every row.
+            first, last = int(onset), int(offset)
+        else:
+            first = self.frame(row, "onset", onset, rounding=rounding)
+            last = self.frame(row, "offset", offset, rounding=rounding)
         if last < first:
             raise self.sheet.error(row, f"offset {last} is before its onset {first}. Correct or swap them")
         return first, last

@@ -146,9 +146,9 @@ class Reader:
         import python_calamine
 
         try:
-            book = python_calamine.load_workbook(io.BytesIO(data), load_merged_cells=False)
+            book = python_calamine.load_workbook(io.BytesIO(data))
             grids = {
-                title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+                title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
                 for title in book.sheet_names
             }
         except python_calamine.CalamineError as error:
@@ -171,6 +171,8 @@ class Reader:
         decoded = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
         if decoded is None:
             raise InputError(f"{name}: not text, a workbook or a zip. Save it as CSV in UTF-8.")
+        if not decoded.encoding.startswith(("ascii", "utf")):
+            self.notes.append(f"{name}: read as {decoded.encoding}. If names look wrong, save it as UTF-8.")
         content = str(decoded).encode()
         if not content or content.isspace():
             raise InputError(f"{name}: the file is empty. Export it again.")
