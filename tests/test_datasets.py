@@ -153,6 +153,12 @@ def test_ckplus_trees():
     assert len(load_labels("ckplus", data="ck", classes="7").clips) == 2
 
 
+def test_two_files_are_never_merged():
+    rows = "1.mp4,p,macro,1,9\n01.mp4,p,macro,1,9\n./1.mp4,p,micro,1,9\n"
+    labels = load_labels(write("own.csv", "file,subject,type,onset,offset\n" + rows))
+    assert {video.id: len(video.intervals) for video in labels.videos} == {"01": 1, "1": 2}
+
+
 def test_one_person_spelt_two_ways_is_one_subject():
     labels = load_labels(
         write("own.csv", "file,subject,emotion\na.avi,S01,Joy\nb.avi,s1,joy\nc.avi,1.0,JOY\n")

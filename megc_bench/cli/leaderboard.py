@@ -44,7 +44,8 @@ def add(
     """Score a submission, and store its counts as an entry."""
     from megc_bench.evaluation.entries import evaluate
     from megc_bench.reports.entries import Entry, counts_of, store
-    from megc_bench.reports.scores import Detail, scores
+    from megc_bench.reports.results import Detail
+    from megc_bench.reports.scores import scores
 
     selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
     rules = o.rules_from(rule, assume_type, type_by_length, first_frame, frame_step, iou)

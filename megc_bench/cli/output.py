@@ -13,7 +13,7 @@ from megc_bench.errors import InputError
 from megc_bench.reports.tables import Table, render, shown
 
 if TYPE_CHECKING:
-    from megc_bench.reports.scores import Scores
+    from megc_bench.reports.results import Scores
 
 
 def note(*messages: str) -> None:
@@ -75,4 +75,4 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         *columns, TimeRemainingColumn(), "left", console=Console(stderr=True), redirect_stdout=False
     ) as bar:
         task = bar.add_task(shown(label), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total: bar.update(task, completed=done if total else 1, total=total or 1)

@@ -59,6 +59,7 @@ def run_baseline(
     from megc_bench.evaluation.entries import check_options, evaluate_on
     from megc_bench.evaluation.spotting import Rules, scored_types
     from megc_bench.reports import scores
+    from megc_bench.reports.results import Detail
     from megc_bench.submissions.reading import read_files, read_predictions
     from megc_bench.submissions.writing import write_submission
 
@@ -103,9 +104,7 @@ def run_baseline(
             read_files([path]) if path and path.is_file() and not spared else read_predictions(rows, task)
         )
         evaluations[value] = evaluate_on(submission, datasets, selection, rules)
-    show_scores(
-        style, scores.sweep(key, evaluations) if sweep else scores.scores(evaluations[""], scores.Detail())
-    )
+    show_scores(style, scores.sweep(key, evaluations) if sweep else scores.scores(evaluations[""], Detail()))
     for failure in failures:
         print(shown(f"Not processed: {failure.item}: {failure.reason}"), file=sys.stderr)
     if failures:

@@ -43,7 +43,9 @@ def score(
     from megc_bench.evaluation.entries import evaluate
     from megc_bench.evaluation.spotting import SpottingEvaluation
     from megc_bench.files import write_text
-    from megc_bench.reports.scores import Detail, numbering_notes, scores
+    from megc_bench.reports.results import Detail
+    from megc_bench.reports.scores import scores
+    from megc_bench.reports.spotting_scores import numbering_notes
     from megc_bench.submissions.spotting_log import write_log
 
     if totals_only and (per_video or diagnose or log):

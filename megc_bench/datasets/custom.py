@@ -1,5 +1,6 @@
 """A user's own dataset, or an organiser's own labels, as one table."""
 
+import posixpath
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ from megc_bench.datasets.labels import (
     Video,
 )
 from megc_bench.datasets.long_videos import long_video, read_apex, read_type
-from megc_bench.datasets.manifest import known_name, manifest
+from megc_bench.datasets.manifest import NAMES, known_name, manifest
 from megc_bench.errors import InputError
 from megc_bench.tables.cells import fold, is_blank, unguard
 from megc_bench.tables.columns import Table, find_table
@@ -28,7 +29,7 @@ RECOGNITION = ("file", "subject", "emotion")
 
 def read(sheet: Sheet, path: Path) -> list[Labels]:
     """One dataset named after the file, or those of its `dataset` column. Empty for another sort of sheet."""
-    name = f"{path.stem}-own" if known_name(path.stem) else path.stem
+    name = f"{path.stem}-own" if known_name(path.stem) or path.stem == "all" else path.stem
     optional = ("subject", "dataset", "apex", "fps", "frames")
     if table := find_table(sheet, ("file", "type", "onset", "offset"), optional):
         table.required = ("file", "type")
@@ -100,11 +101,13 @@ def _spotting(table: Table, name: str, folder: Path) -> list[SpottingLabels]:
         video, dataset = stem(file), known_name(dataset) or unguard(dataset) or name
         if dataset in ("casme-sq", "samm-lv") and "_" in video and (shaped := long_video(video)):
             video, subject = shaped[1], shaped[1].split("_")[0]
-        listed = datasets[dataset].setdefault(loose(video), _Listed(row, video, file, subject or video))
-        same_file = loose(file).replace("\\", "/").strip("./") == loose(listed.file).replace("\\", "/").strip(
-            "./"
-        )
-        if not same_file or loose_subject(subject or video) != loose_subject(listed.subject):
+        # 1.mp4 and 01.mp4 are two files, but the bare ids 1 and 01 are one video.
+        spelling = loose if stem(file) == unguard(file) or dataset in NAMES else fold
+        file = posixpath.normpath(unguard(file).replace("\\", "/"))
+        listed = datasets[dataset].setdefault(spelling(video), _Listed(row, video, file, subject or video))
+        if spelling(file) != spelling(listed.file) or loose_subject(subject or video) != loose_subject(
+            listed.subject
+        ):
             raise sheet.error(
                 row,
                 f"video {video!r} has another file or subject on row {listed.row}. "

@@ -49,7 +49,8 @@ def _pick(
     for name in wanted:
         found = [find(name) for find in finders]
         if not any(found):
-            raise InputError(f"--{kind}s: unknown {kind} {name!r}. {suggest(name, sorted(known))}")
+            hint = f"Choose from: {', '.join(sorted(known))}." * (kind == "subject" and len(known) <= 60)
+            raise InputError(f"--{kind}s: unknown {kind} {name!r}. {hint or suggest(name, sorted(known))}")
         for chosen, matches in zip(picked, found, strict=True):
             if len(matches) > 1:
                 raise InputError(

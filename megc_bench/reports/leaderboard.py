@@ -11,7 +11,7 @@ from megc_bench.datasets.manifest import NAMES, title
 from megc_bench.paths import shipped
 from megc_bench.reports.entries import Entry, read_entries
 from megc_bench.reports.pages import page
-from megc_bench.reports.scores import span
+from megc_bench.reports.results import span
 from megc_bench.reports.tables import Cell, Link, Table, latex_text, markdown_text, render
 from megc_bench.scoring import signature
 from megc_bench.scoring.statistics import Tally, differences
@@ -153,9 +153,14 @@ def _boards(entries: Iterable[Entry]) -> list[list[_Standing]]:
         for (_, signed), tallies in rows.items():
             boards[signed].append(_Standing(entry, tallies))
 
-    def order(signed: str) -> tuple[bool, bool, str]:
+    def order(signed: str) -> tuple[bool, bool, int, str]:
         terms = signature.split(signed)
-        return "protocol" in terms, terms.get("types") != "macro+micro", signed.replace("+", "~")
+        return (
+            "protocol" in terms,
+            terms.get("types") != "macro+micro",
+            -len(boards[signed]),
+            signed.replace("+", "~"),
+        )
 
     return [boards[signed] for signed in sorted(boards, key=order)]
 

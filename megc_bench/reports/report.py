@@ -10,7 +10,8 @@ from megc_bench.datasets.manifest import title
 from megc_bench.evaluation.entries import Evaluation
 from megc_bench.evaluation.spotting import SpottingEvaluation
 from megc_bench.reports.pages import page
-from megc_bench.reports.scores import Detail, scores
+from megc_bench.reports.results import Detail
+from megc_bench.reports.scores import scores
 from megc_bench.scoring.diagnosis import causes, diagnose
 from megc_bench.scoring.matching import Spans
 from megc_bench.scoring.spotting import Counts

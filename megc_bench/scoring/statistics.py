@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from megc_bench.datasets.ids import loose_subject
-from megc_bench.scoring.matching import Ints
+from megc_bench.scoring.matching import Flags, Ints
 from megc_bench.scoring.metrics import METRICS, Floats
 
 RESAMPLES = 2000
@@ -50,8 +50,9 @@ class Tally:
 
     @cached_property
     def intervals(self) -> dict[str, Range | None]:
-        """95% bootstrap intervals. None when no dataset has two subjects."""
+        """95% bootstrap intervals. None with nothing counted, or when no dataset has two subjects."""
         totals = _resampled(self.strata)
+        totals = totals[_counted(totals)]
         return {name: _interval(metric(totals), self.strata) for name, metric in METRICS[self.task].items()}
 
 
@@ -90,11 +91,16 @@ def _resampled(strata: Sequence[Ints]) -> Floats:
     return totals
 
 
+def _counted(totals: Floats) -> Flags:
+    """Which resamples have a score: one of subjects with no label and no prediction has none."""
+    return np.asarray(totals.reshape(len(totals), -1).any(axis=1))
+
+
 def _interval(values: Floats, strata: Sequence[Ints]) -> Range | None:
     """Percentiles, widened as Student's t is against the normal, to keep coverage with few subjects."""
     n = sum(map(len, strata))
     freedom = n - len(strata)
-    if freedom < 1:
+    if freedom < 1 or not len(values):
         return None
     z = NormalDist().inv_cdf(0.975)
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
@@ -113,11 +119,12 @@ def differences(a: Tally, b: Tally) -> list[Difference]:
     swaps = (random.randint(2, size=(size, len(change))) for size in _batches(PERMUTATIONS, len(change)))
     moved = np.concatenate([np.tensordot(batch.astype(np.float64), change, 1) for batch in swaps])
     resampled_a, resampled_b = _resampled(a.strata), _resampled(b.strata)
+    counted = _counted(resampled_a + resampled_b)
     found = []
     for name, metric in METRICS[a.task].items():
         observed = a.values[name] - b.values[name]
         as_large = np.abs(metric(a.total + moved) - metric(b.total - moved)) >= abs(observed) - 1e-12
-        interval = _interval(metric(resampled_a) - metric(resampled_b), a.strata)
+        interval = _interval((metric(resampled_a) - metric(resampled_b))[counted], a.strata)
         p_value = (1 + int(as_large.sum())) / (1 + PERMUTATIONS)
         found.append(
             Difference(

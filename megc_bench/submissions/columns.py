@@ -34,7 +34,7 @@ def read_spotting(sheet: Sheet, into: SpottingSubmission) -> bool:
         name = into.mention((dataset, subject, video), sheet, row)
         if not video:
             raise sheet.error(row, "the video is empty. Name it on every row")
-        if not onset and not offset:
+        if not onset and not offset and not kind:  # A video that is listed with no prediction.
             continue
         if kind not in kinds:
             kinds[kind] = UNTYPED if is_blank(kind) else TYPES.index(read_type(table, row, kind))
