@@ -258,8 +258,11 @@ def test_cache_keys_name_only_what_changes_the_features():
 
 @pytest.mark.parametrize(
     "setting",
-    "c= c=0 c=1,-2 gamma=inf solver=svm step=0 depth=99 window=0 threshold=0 threshold=75 until=onset "
-    "ranges=1,2,3 ranges=5,4,3,2,1 fine_ranges=-1,1,2,3,4 top=4 top=inf".split(),
+    [
+        *("c=", "c=0", "c=1,-2", "gamma=inf", "solver=svm", "until=onset"),
+        *("step=0", "depth=99", "window=0", "threshold=0", "threshold=75"),
+        *("ranges=1,2,3", "ranges=5,4,3,2,1", "fine_ranges=-1,1,2,3,4", "top=4", "top=inf"),
+    ],
 )
 def test_bad_settings(setting):
     key, value = setting.split("=")

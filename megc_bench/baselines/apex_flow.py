@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
 from megc_bench.baselines.clip_faces import Canvas, Sighting, eyes, follow, similarity
-from megc_bench.baselines.geometry import at_apex, geometry_blocks, steadied_landmarks
+from megc_bench.baselines.geometry import at_apex, inner_landmarks, normalised, steadied_landmarks
 from megc_bench.baselines.interface import Features, Recording
 from megc_bench.baselines.svm import SvmRecognizer, unit
 from megc_bench.baselines.svm_solvers import Matrix
@@ -119,14 +119,14 @@ class ApexFlow(SvmRecognizer):
         stretch, rest, apex = features["strain"], features["rest_edges"], features["apex_edges"]
         if mirrored:
             opposite = (_ORIENTATIONS // 2 - np.arange(_ORIENTATIONS)) % _ORIENTATIONS
-            stretch, rest, apex = (
-                stretch[:, ::-1] * [1, 1, -1],
-                rest[:, ::-1, opposite],
-                apex[:, ::-1, opposite],
-            )
+            stretch = stretch[:, ::-1] * [1, 1, -1]
+            rest, apex = rest[:, ::-1, opposite], apex[:, ::-1, opposite]
+        rest_shape, apex_shape = inner_landmarks(features, mirrored)
+        # Taking off half the resting face removes much of who it is, yet still reads a clip that starts late.
         return [
             unit((np.sign(stretch) * np.sqrt(abs(stretch)))[_FACE]),
-            apex[_COARSE_FACE],
             unit((apex - rest)[_COARSE_FACE]),
-            geometry_blocks(features, mirrored)[0],
+            (apex - rest / 2)[_COARSE_FACE],
+            unit(apex_shape - rest_shape),
+            normalised(apex_shape) - normalised(rest_shape) / 2,
         ]

@@ -125,6 +125,4 @@ class CoherentFlowGeometry(CoherentFlow):
 class FlowHistogram(CoherentFlow):
     """The same flow and regions with no filter: every pixel adds its magnitude to its direction."""
 
-    until: Literal["end", "apex"] = "apex"
-
     histogram: ClassVar[str] = "plain"

@@ -38,13 +38,20 @@ def measure(recording: Recording) -> tuple[Features, Sighting, int]:
     return features, sightings[0], sightings[1 + int(distance.argmax())].frame
 
 
+def inner_landmarks(features: Features, mirrored: bool) -> list[Matrix]:
+    """The brows, nose, eyes and mouth, at rest and at the apex."""
+    shapes = features["rest_shape"], features["apex_shape"]
+    return [(shape[_OPPOSITE] * [-1, 1] if mirrored else shape)[_JAW:] for shape in shapes]
+
+
+def normalised(shape: Matrix) -> Matrix:
+    return unit(shape - shape.mean(axis=0))
+
+
 def geometry_blocks(features: Features, mirrored: bool) -> list[Matrix]:
     """The movement from rest to the apex, and the shape that it ends in."""
-    rest, apex = (
-        (shape[_OPPOSITE] * [-1, 1] if mirrored else shape)[_JAW:]
-        for shape in (features["rest_shape"], features["apex_shape"])
-    )
-    return [unit(apex - rest), unit(apex - apex.mean(axis=0))]
+    rest, apex = inner_landmarks(features, mirrored)
+    return [unit(apex - rest), normalised(apex)]
 
 
 @dataclass
