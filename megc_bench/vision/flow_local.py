@@ -77,8 +77,8 @@ def local_flow(first: Pyramid, second: Pyramid) -> Floats:
     flow = np.zeros((*_grid(first.levels[-1]), 2), f32)
     coarsest = len(first.levels) - 1
     for depth in range(coarsest, 0, -1):
-        for _ in range(FIRST_PASSES if depth == coarsest else PASSES):
-            solve(match(first.cells[depth], second.levels[depth], flow, gain), flow, stiffness)
+        passes = FIRST_PASSES if depth == coarsest else PASSES
+        _refine(first.cells[depth], second.levels[depth], flow, gain, stiffness, passes)
         flow = enlarge(flow, 2, *_grid(first.levels[depth - 1]), 2.0)
     trend = np.asarray(cv2.GaussianBlur(flow, (11, 11), 2))
     detail = flow - trend
@@ -88,6 +88,12 @@ def local_flow(first: Pyramid, second: Pyramid) -> Floats:
 
 def _grid(level: Shorts) -> tuple[int, int]:
     return level.shape[0] // CELL - 1, level.shape[1] // CELL - 1
+
+
+@kernel
+def _refine(cells: Shorts, level: Shorts, flow: Floats, gain: float, stiffness: float, passes: int) -> None:
+    for _ in range(passes):
+        solve(match(cells, level, flow, gain), flow, stiffness)
 
 
 @kernel
@@ -125,6 +131,7 @@ def match(cells: Shorts, level: Shorts, flow: Floats, gain: float) -> Floats:
     count = rows * cols
     patch = np.empty((25, count), np.int16)
     place = np.empty((3, count), f32)
+    corners = np.empty(count, np.uint32)
     edge = f32(MARGIN + 1)
     for row in range(rows):
         for col in range(cols):
@@ -137,9 +144,13 @@ def match(cells: Shorts, level: Shorts, flow: Floats, gain: float) -> Floats:
                 x = y = f32(0)
             left, top = np.int32(x), np.int32(y)
             place[0, cell], place[1, cell], place[2, cell] = x - f32(left), y - f32(top), inside
-            for down in range(5):
-                for across in range(5):
-                    patch[5 * down + across, cell] = level[np.uintp(top + down), np.uintp(left + across)]
+            corners[cell] = top * level.shape[1] + left
+    pixels = level.ravel()
+    for down in range(5):
+        for i in range(count):
+            corner = np.uintp(corners[i]) + np.uintp(down * level.shape[1])
+            for across in range(5):
+                patch[5 * down + across, i] = pixels[corner + np.uintp(across)]
 
     sums = np.zeros((5, count), f32)
     for pixel in range(CELL * CELL):
