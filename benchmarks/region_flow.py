@@ -41,8 +41,8 @@ def accuracy(folder, model, fps, numbers, seconds):
     )
     for kind, least in (("overall", 0.7), ("micro", 0.5)):
         got = ours[kind]
-        what = f"1 − {kind} F1 at {fps} fps (TP/FP/FN {got.tp}/{got.fp}/{got.fn})"
-        yield Ratio(what, 1 - got.f1, 1 - least, f"an F1 of {least}", "", target=1)
+        what = f"1 / {kind} F1 at {fps} fps (TP/FP/FN {got.tp}/{got.fp}/{got.fn})"
+        yield Ratio(what, 1 / max(got.f1, 1e-3), 1 / least, f"an F1 of {least}", "", target=1)
     peer = f"MDMD (F1 {mdmd.f1:.3f}, micro {mdmd.micro.f1:.3f})"
     yield Ratio(f"1 / F1 at {fps} fps", 1 / max(ours.f1, 1e-3), 1 / max(mdmd.f1, 1e-3), peer, "", target=3)
 
@@ -51,7 +51,7 @@ def still(folder, model, numbers):
     labels = portrait_labels(SHARED, model, numbers, folder=folder, seconds=60, seed=SEED, expressions=())
     found = len(run_baseline("region-flow", labels, landmarks=model, jobs=1).rows)
     return Ratio(
-        "intervals on faces that only blink and sway", found, len(numbers), "one a minute", "", target=1
+        "1 + intervals, with only blinks and sway", 1 + found, 1 + len(numbers), "1 + minutes", "", target=1
     )
 
 

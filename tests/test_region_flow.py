@@ -88,10 +88,15 @@ def test_an_expression_held_to_the_end_is_macro():
 
 
 def test_brows_that_a_blink_drags_down_are_ignored():
-    dip, blink = 0.015j * bump(5, 0.35), 0.06 * bump(5, 0.35)
+    dip, blink = 0.015j * bump(5, 0.45), 0.06 * bump(5, 0.45)
     assert [
         len(from_paths({BROW: path}, lids)) for path, lids in ((dip, 0), (dip, blink), (-dip, blink))
     ] == [1, 0, 1]
+
+
+def test_a_glitch_within_a_blink_is_ignored():
+    glitch = {BROW: -0.2j * bump(5, 0.25)}
+    assert (len(from_paths(glitch)), from_paths(glitch, 0.06 * bump(5, 0.3))) == (1, [])
 
 
 def test_a_larger_movement_is_more_confident_and_types_can_be_chosen():

@@ -12,6 +12,8 @@ from megc_bench.baselines.region_flow_signals import Stretch
 
 _RISE_SECONDS = 0.6
 """A movement must clear its threshold within this time, which drift does not."""
+_BLINK_SECONDS = 1 / 3
+"""A brow movement shorter than this that peaks in a full blink is put down to it, whatever its size."""
 _LONG_SECONDS, _LONG, _HELD = 1.0, 1.4, 1.7
 """A long movement, and one held to the end, must clear this many thresholds. Breathing does not."""
 
@@ -73,6 +75,8 @@ def _of_region(stretch: Stretch, region: int, thresholds: Real) -> Iterator[Move
         start = peak - flank(np.maximum(rise, background), rate)
         end = len(away) - 1 if after is None else peak + flank(np.maximum(fall, background), rate)
         needed = threshold * (_HELD if after is None else _LONG if end - start > _LONG_SECONDS * rate else 1)
+        if stretch.shut[region, peak] and end - start < _BLINK_SECONDS * rate:
+            continue
         covering = stretch.ends_unseen and after is None and end - start < _LONG_SECONDS * rate
         if unexplained[int(start) : int(end) + 1].max() >= threshold and not covering:
             times = stretch.times[0] + np.array([start, peak, end]) / rate

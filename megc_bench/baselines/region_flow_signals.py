@@ -17,6 +17,8 @@ _BESIDE_A_GAP = 0.25
 """Seconds left out where the face comes into or goes out of view, and may be half covered."""
 _HALF_POWER = 0.1325
 """A Gaussian of this many seconds halves the power at 1 Hz."""
+_SHUT = 0.03
+"""The least that a full blink changes the eyes, as a movement."""
 _BROWS = np.array([[region.part == "brows"] for region in REGIONS])
 
 
@@ -29,6 +31,8 @@ class Stretch:
     """The distance from rest."""
     blink: Real
     """How much of that distance the eyelids could have caused."""
+    shut: NDArray[np.bool_]
+    """Where a region lies next to an eye that is in a full blink."""
     unrest: Real
     """How far a region moves in a third of a second when no expression moves it."""
     ends_unseen: bool = False
@@ -95,7 +99,7 @@ def _stretch(times: Real, regions: Real, lids: Real, rest: float, ends_unseen: b
     span = max(1, min(len(times) - lag, round(20 * rate)))
     quiet = [percentile_filter(row, 30, size=span) for row in np.hypot(travel[::2], travel[1::2])]
     unrest = np.pad(quiet, ((0, 0), (lag // 2, lag - lag // 2)), "edge")
-    return Stretch(times, away, blink, unrest, ends_unseen)
+    return Stretch(times, away, blink, _BROWS & (closing > _SHUT), unrest, ends_unseen)
 
 
 def _resting(values: Real, half: int) -> Real:
