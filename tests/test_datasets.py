@@ -120,6 +120,16 @@ def test_frames_are_found_in_the_owners_layouts(monkeypatch):
     assert found == {"15_0401": "rawpic", "16_0102": "rawvideo", "006_1": "SAMM_longvideos"}
 
 
+def test_a_tiny_copy_of_casme_sq_runs(cli):
+    save("data/code.xlsx", [[1, "anger1_1", 2, 9, 0, 4, "negative", "macro-expression", "anger"]])
+    images("data/rawpic/s15/15_0401girlcrashing", "img_{}.jpg", range(1, 31))
+    images("data/rawpic/s15/15_0101disgustingteeth", "img_{}.jpg", [1])
+    ran = cli("run-baseline", "blind", "--data", "data", "--format", "json")
+    assert ran.counts["casme-sq", "overall"] == (0, 3, 1)
+    assert "not run: 15_0508" in ran.err
+    assert "not used: 15_0101" in ran.err
+
+
 def test_casme2_classes_and_frames():
     save("data/coding.xlsx", [CASME2_HEADER, *CASME2])
     images("data/selected/sub01/EP02_01f", "img{}.jpg", range(46, 52))

@@ -7,6 +7,7 @@ from pathlib import Path
 from megc_bench.baselines.interface import Method, Recording
 from megc_bench.baselines.registry import is_built_in
 from megc_bench.datasets.labels import Clip, ExpressionType, Footage, Labels, SpottingLabels, Video
+from megc_bench.datasets.manifest import NAMES, manifest
 from megc_bench.datasets.subsets import items_of, key_of
 from megc_bench.errors import InputError
 from megc_bench.vision.faces import find_model
@@ -58,6 +59,24 @@ def _usable(item: Item, method: Method, fps: float | None) -> bool:
 
 def labelled_rate(labels: Labels) -> float | None:
     return labels.fps if isinstance(labels, SpottingLabels) else None
+
+
+def without_absent_extras(method: Method, labels: Labels, notes: list[str]) -> Labels:
+    """Drop the absent videos that no label file names: those a dataset is known to have with no expression."""
+    if not isinstance(labels, SpottingLabels) or labels.dataset not in NAMES:
+        return labels
+    extras = manifest(labels.dataset).without_expression
+    absent = [
+        v.id
+        for v in labels.videos
+        if v.id in extras and not v.intervals and not _usable(v, method, labels.fps)
+    ]
+    if not absent or len(absent) == len(labels.videos):
+        return labels
+    notes.append(
+        f"Not found, and not run: {', '.join(absent)}. They have no label, but can hold false positives."
+    )
+    return replace(labels, videos=tuple(video for video in labels.videos if video.id not in absent))
 
 
 def check_footage(method: Method, name: str, labels: Labels) -> None:

@@ -13,6 +13,7 @@ from megc_bench.tables.columns import Table, find_table
 from megc_bench.tables.sheets import Sheet
 
 _SAMPLE = 60
+_FEW = 30
 
 
 def column_where(sheet: Sheet, test: Callable[[str], object]) -> int | None:
@@ -44,7 +45,7 @@ def coding_table(
     rows = [row for _, row in data]
     table = find_table(sheet, ("onset", "offset"), ("apex", "subject"))
     if table is None:
-        frames = _frame_columns(rows, fps)
+        frames = _frame_columns(rows, fps) or _after(name_at, rows)
         if frames is None:
             return None
         table = Table(sheet, dict(zip(("onset", "apex", "offset"), frames, strict=True)), (), data[0][0] - 1)
@@ -75,6 +76,15 @@ def _frame_columns(rows: list[list[str]], fps: float) -> tuple[int, ...] | None:
             if 2 * len(rising) >= len(rows) and median(rising) <= 4 * fps:
                 spans[triple] = median(rising)
     return min(spans, key=spans.__getitem__, default=None)
+
+
+def _after(name: int, rows: list[list[str]]) -> tuple[int, ...] | None:
+    """The three columns after the names, as the owners have them, for a sheet too small to tell by."""
+    triple, numeric = (name + 1, name + 2, name + 3), _numeric_columns(rows)
+    if len(rows) >= _FEW or not all(at in numeric for at in triple):
+        return None
+    frames = zip(*(numeric[at] for at in triple), strict=True)
+    return triple if all(onset <= (offset or apex) for onset, apex, offset in frames) else None
 
 
 def _subject_column(table: Table, rows: list[list[str]], most: int) -> int:

@@ -137,4 +137,6 @@ def with_footage(labels: SpottingLabels, found: Survey) -> SpottingLabels:
         else video
         for video in labels.videos
     )
-    return replace(labels, videos=tuple(videos))
+    unlabelled = ", ".join(sorted(paths.keys() - {video.id for video in labels.videos}))
+    notes = [f"{found.root}: these videos are not in the labels, and are not used: {unlabelled}."]
+    return replace(labels, videos=tuple(videos), notes=(*labels.notes, *notes * bool(unlabelled)))
