@@ -96,6 +96,7 @@ class _Job:
     def __post_init__(self) -> None:
         self.name = registry.name_of(self.method)
         self.made = self._make({})
+        self.labels = inputs.without_absent_extras(self.made, self.labels, self.notes)
         self.items = inputs.by_key(self.labels)
         clips = isinstance(self.labels, RecognitionLabels)
         if clips != isinstance(self.made, Recognizer):
