@@ -109,8 +109,8 @@ def spot(
     features = _features(method, video, jobs, progress, notes) if inputs.has_features(method) else {}
     intervals = _expressions(method, name, features, video)
 
+    notes += method.notes(features, video)
     if isinstance(method, RegionFlow):
-        notes += method.notes(features, video)
         no_face, places = method.no_face(features, video), method.faces(features, video)["place"]
         return Spotted(video_id, intervals, no_face, notes, frames, method.signals(features, video), places)
     signals = {
@@ -162,7 +162,7 @@ def _expressions(method: Spotter, name: str, features: Features, video: Recordin
     times = video.frames.times()
     found = []
     for given in spots:
-        *_, kind, onset, offset, score = predictions._row(given, video, name)
+        *_, kind, onset, offset, score = predictions.checked_row(given, video, name)
         apex, region = Spot(*given)[4:]
         if offset > len(times) or not (apex is None or onset <= apex <= offset):
             raise InputError(

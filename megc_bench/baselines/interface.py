@@ -75,6 +75,10 @@ class Spotter(Method):
     @abstractmethod
     def spot(self, features: Features, video: Recording) -> Iterable[Spot]: ...
 
+    def notes(self, features: Features, video: Recording) -> Iterable[str]:
+        """Override to tell the user something about a video, such as frames that had no face."""
+        return ()
+
     def fit(self, features: Sequence[Features], labels: Sequence[Sequence[Interval]]) -> None:
         """Override to learn. A fresh copy is then fitted for each subject, on the others' videos."""
 

@@ -23,11 +23,11 @@ def spot(method: Spotter, features: Features, video: Recording) -> list[Spotting
     spots = attempt(lambda: list(method.spot(deepcopy(features), video)))
     if isinstance(spots, Failed):
         return spots
-    rows = (_row(found, video, type(method).__name__) for found in spots)
+    rows = (checked_row(found, video, type(method).__name__) for found in spots)
     return sorted((row for row in rows if row.type in video.types), key=lambda row: row[:5])
 
 
-def _row(found: Any, video: Recording, name: str) -> SpottingRow:
+def checked_row(found: Any, video: Recording, name: str) -> SpottingRow:
     def refuse(rule: str) -> InputError:
         return InputError(f"{name}.spot gave {found!r} for {video.id}, but {rule}.")
 

@@ -244,6 +244,8 @@ class _Job:
                     outcome[key] = features
                 elif isinstance(method, Spotter) and not self.folds:
                     outcome[key] = predictions.spot(method, features, recordings[key])
+                    if not isinstance(outcome[key], Failed):
+                        self.notes += method.notes(features, recordings[key])
                 else:
                     kept[key] = features
         for method, outcome in variants:

@@ -37,7 +37,7 @@ def long_labels(
 
 def clip_labels(
     *,
-    subjects: int = 10,
+    subjects: int = 12,
     takes: int = 1,
     seconds: float = 0.6,
     fps: float = 30.0,
