@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import stat
 import subprocess
 import sys
 import zipfile
@@ -42,13 +41,17 @@ def test_an_installed_copy_works(wheel, source, tmp_path):
         pytest.skip("this is not a git checkout")
     target, work = tmp_path / "installed", tmp_path / "work"
     install = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation")
-    run(*install, "--target", target, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
-    for path in (target, *target.rglob("*")):
-        path.chmod(path.stat().st_mode & ~(stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
+    run(*install, "--no-compile", "--target", target, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
+    # Permissions do not stop root, but a file in the place of each cache folder does.
+    for package in list(target.rglob("__init__.py")):
+        package.with_name("__pycache__").touch()
     before = set(target.rglob("*"))
     write(work / "own.csv", OWN)
     write(work / "e.csv", ENTRY)
-    options = {"cwd": work, "env": os.environ | {"PYTHONPATH": str(target)}}
+    options = {
+        "cwd": work,
+        "env": os.environ | {"PYTHONPATH": str(target), "XDG_CACHE_HOME": str(tmp_path / "cache")},
+    }
     assert run(sys.executable, "-c", "import megc_bench; print(megc_bench.__file__)", **options).startswith(
         str(target)
     )
