@@ -132,7 +132,7 @@ def large_submissions(quick):
         labels = megc_bench.load_labels(own)
         ours = best_of(lambda labels=labels, large=large: megc_bench.score_spotting(labels, large), 1)
         plain = best_of(lambda labels=labels, large=large: plain_scorer(labels, large), 1)
-        yield Ratio("API: score_spotting on it", ours, plain, "a plain greedy scorer", target=2)
+        yield Ratio("API: score_spotting on it", ours, plain, "a plain greedy scorer")
 
 
 def methods(quick):

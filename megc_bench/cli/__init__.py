@@ -1,5 +1,7 @@
 """Thin commands over the Python API. Each imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -49,6 +51,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # The matrices here are small, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing the libraries makes many objects and little garbage, and at exit none needs collecting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="megc-bench")
     except InputError as error:
