@@ -55,9 +55,9 @@ def _run(method, labels, jobs, **settings):
 
 
 def _speed_up(what, labels):
-    (one_rows, one), (two_rows, two) = (_run("mdmd", labels, jobs) for jobs in (1, 2))
-    assert one_rows == two_rows, "two workers gave other rows than one"
-    return Ratio(f"two workers, {what}", two, one, "one worker", target=1.7)
+    rows, seconds = zip(*(_run("mdmd", labels, jobs) for jobs in (1, 2, 1, 2)), strict=True)
+    assert all(each == rows[0] for each in rows), "two workers gave other rows than one"
+    return Ratio(f"two workers, {what}", min(seconds[1::2]), min(seconds[::2]), "one worker", target=1.7)
 
 
 def _peak(labels):

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from megc_bench.baselines.interface import Features, Recording, Spot, Spotter
 from megc_bench.baselines.mdmd_crop import crops, face_box
-from megc_bench.baselines.mdmd_feature import maximal_difference
 from megc_bench.datasets.labels import ExpressionType
 from megc_bench.errors import FootageError, InputError, suggest
 from megc_bench.scoring.intervals import intervals_from_scores, micro_lengths
@@ -95,6 +94,8 @@ class MDMD(Spotter):
 
     def features(self, recording: Recording) -> Features:
         """Equation 11 for each type asked for. It is NaN within k frames of either end of the video."""
+        from megc_bench.baselines.mdmd_feature import maximal_difference
+
         frames, length = recording.frames, len(recording.frames)
         if length < 6 * LEAST_K:
             raise FootageError(

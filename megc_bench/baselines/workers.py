@@ -4,6 +4,7 @@ Each `run` yields (place in the list, result) as calls finish, starting them in 
 A call that kills its worker yields `Crashed`, and the others go on.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -105,6 +106,7 @@ def _start_worker(line: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
     threading.Thread(target=leave_with_parent, daemon=True).start()
+    gc.set_threshold(20_000)  # the imports to come make many objects and little garbage
     cv2.setNumThreads(1)
     _listener.set(tell_parent)
 

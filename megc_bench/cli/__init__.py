@@ -52,7 +52,7 @@ def main() -> None:
     # The matrices here are small, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing the libraries makes many objects and little garbage, and at exit none needs collecting.
-    gc.set_threshold(100_000)
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="megc-bench")

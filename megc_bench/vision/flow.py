@@ -7,20 +7,22 @@ flow = method.between(first, second)
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from megc_bench.errors import InputError
-from megc_bench.vision.flow_local import Pyramid, local_flow
 from megc_bench.vision.frames import Grey
+
+if TYPE_CHECKING:
+    from megc_bench.vision.flow_local import Pyramid
 
 Flow = NDArray[np.float32]
 """Where each pixel of the first picture has gone, as (height, width, 2) of x and y. Always finite."""
 FlowName = Literal["local", "rlof", "farneback", "dis"]
-Prepared = TypeVar("Prepared", Pyramid, Grey)
+Prepared = TypeVar("Prepared", "Pyramid", Grey)
 
 _SMALLEST = 96
 """OpenCV's RLOF never returns on a picture with a side of 32 pixels, and DIS refuses smaller ones."""
@@ -48,6 +50,19 @@ class FlowMethod(Generic[Prepared]):
     def __call__(self, first: Grey, second: Grey) -> Flow:
         """The flow between two pictures that are used only once."""
         return self.between(self.prepare(first), self.prepare(second))
+
+
+# Numba loads on first use, so that a process that only hands out work starts its workers sooner.
+def _pyramid(image: Grey) -> "Pyramid":
+    from megc_bench.vision.flow_local import Pyramid
+
+    return Pyramid(image)
+
+
+def _local(first: "Pyramid", second: "Pyramid") -> Flow:
+    from megc_bench.vision.flow_local import local_flow
+
+    return local_flow(first, second)
 
 
 def _opencv(calculate: Callable[[Grey, Grey, Any], Any]) -> FlowMethod[Grey]:
@@ -88,7 +103,7 @@ def _dis(first: Grey, second: Grey, flow: Any) -> Any:
 
 
 FLOWS: dict[FlowName, FlowMethod[Any]] = {
-    "local": FlowMethod(Pyramid, local_flow),
+    "local": FlowMethod(_pyramid, _local),
     "rlof": _opencv(_rlof),
     "farneback": _opencv(_farneback),
     "dis": _opencv(_dis),
