@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from megc_bench.datasets.labels import TYPES, Labels, RecognitionLabels, SpottingLabels
-from megc_bench.datasets.library import LabelsNotFoundError, Library, StrPath
+from megc_bench.datasets.library import EDITED, LabelsNotFoundError, Library, StrPath
 from megc_bench.datasets.manifest import title
 from megc_bench.datasets.subsets import items_of, video_key
+from megc_bench.errors import InputError
 from megc_bench.evaluation.recognition import score_recognition
 from megc_bench.evaluation.spotting import score_spotting
 from megc_bench.fetch import LOG
@@ -89,6 +90,13 @@ class _Inputs:
         except LabelsNotFoundError:
             return None
 
+    def _challenge_labels(self, name: str) -> SpottingLabels | None:
+        """The paper's tables rest on the challenge's edition. A later one cannot give them."""
+        labels = self._labels(name)
+        if labels and labels.edition not in ("challenge", EDITED):
+            labels = _Inputs(Library(fetched_labels()))._labels(name) if fetched_labels().is_dir() else None
+        return labels if isinstance(labels, SpottingLabels) else None
+
     def _file(self, pattern: str) -> Path | None:
         tables = sorted(self.library.survey.tables) if self.library.survey else []
         return next((path for path in tables if re.fullmatch(pattern, path.name, re.IGNORECASE)), None)
@@ -96,13 +104,8 @@ class _Inputs:
     def table_iii(self) -> Iterator[Check]:
         log = self._file(Path(LOG).name) or fetched_labels() / LOG
         for dataset, rows in _TABLE_III.items():
-            labels = self._labels(dataset)
-            ready = isinstance(labels, SpottingLabels) and log.is_file()
-            result = (
-                score_spotting(labels, log, rule="baseline-script")
-                if ready and isinstance(labels, SpottingLabels)
-                else None
-            )
+            labels = self._challenge_labels(dataset)
+            result = score_spotting(labels, log, rule="baseline-script") if labels and log.is_file() else None
             for kind, published in rows.items():
                 name = f"Table III, {title(dataset)} {kind}: TP/FP/FN F1"
                 if result is None:
@@ -115,12 +118,12 @@ class _Inputs:
 
     def table_ii(self) -> Iterator[Check]:
         for dataset, prefix in _ORGANISERS_NAMES.items():
-            labels = self._labels(dataset)
+            labels = self._challenge_labels(dataset)
             for kind in TYPES:
                 name = f"Table II, {title(dataset)} {kind}: equal rows"
                 listing = self._file(rf"{prefix}_{kind}_all_p\.txt")
                 folder = listing and listing.parents[1] / "results_mat" / f"{prefix}_{kind}_results"
-                if not (listing and folder and folder.is_dir() and isinstance(labels, SpottingLabels)):
+                if not (listing and folder and folder.is_dir() and labels and labels.videos[0].frames):
                     yield _unchecked(name, "99", "the organisers' repository as --data")
                     continue
                 rows = re.findall(r"^(\d+) +(\d+) +(\d+) ", listing.read_text(errors="replace"), re.MULTILINE)
@@ -152,28 +155,37 @@ class _Inputs:
         for method, dataset, published in _PAPERS:
             labels = self._labels(dataset)
             name = f"{method} on {title(dataset)}: {'F1' if method == 'mdmd' else 'accuracy'}"
-            items = items_of(labels) if labels else ()
-            present = sum(bool(item.footage and item.footage.path) for item in items)
-            if labels is None or present < len(items):
-                partly = f" ({present} of {len(items)} found)" if present else ""
-                yield _unchecked(name, f"{published:.4f}", f"the licensed frames in --data{partly}")
-                continue
-            from megc_bench.baselines.runner import run_baseline
-
-            with progress(name) as tell:
-                run = run_baseline(method, labels, progress=tell)
-            if isinstance(labels, SpottingLabels):
-                obtained = score_spotting(labels, run.rows, rule="baseline-script").f1
+            if labels is None or not any(item.footage and item.footage.path for item in items_of(labels)):
+                yield _unchecked(name, f"{published:.4f}", "the licensed frames in --data")
             else:
-                obtained = score_recognition(labels, run.rows).accuracy
-            detail = f"{obtained - published:+.4f} from the paper" + ", which used other clips" * (
-                dataset == "ckplus"
-            )
-            if run.failures:
-                detail += f"; {len(run.failures)} not processed, such as {run.failures[0].item}"
-            yield Check(
-                name, f"{published:.4f}", f"{obtained:.4f}", "FAILED" if run.failures else "measured", detail
-            )
+                yield _measured(name, method, labels, published, progress)
+
+
+def _measured(name: str, method: str, labels: Labels, published: float, progress: Progress) -> Check:
+    from megc_bench.baselines import runner
+
+    try:
+        runner.check(method, labels)
+    except InputError as error:
+        return Check(name, f"{published:.4f}", "", "not checked", str(error).partition(" To run on")[0])
+    with progress(name) as tell:
+        run = runner.run_baseline(method, labels, progress=tell)
+    if isinstance(labels, SpottingLabels):
+        obtained = score_spotting(labels, run.rows, rule="baseline-script").f1
+    else:
+        obtained = score_recognition(labels, run.rows).accuracy
+    details = [f"{obtained - published:+.4f} from the paper"]
+    if labels.dataset == "ckplus" or labels.edition == EDITED:
+        details.append("the paper used other labels")
+    if run.failures:
+        details.append(f"{len(run.failures)} not processed, such as {run.failures[0].item}")
+    return Check(
+        name,
+        f"{published:.4f}",
+        f"{obtained:.4f}",
+        "FAILED" if run.failures else "measured",
+        "; ".join(details),
+    )
 
 
 def _replay(folder: Path, labels: SpottingLabels, kind: str) -> list[tuple[int, int, int]]:
@@ -186,10 +198,14 @@ def _replay(folder: Path, labels: SpottingLabels, kind: str) -> list[tuple[int, 
     rows: list[list[tuple[str, str, int, int]]] = [[] for _ in range(99)]
     for path in sorted(folder.glob("*_prd.mat")):
         video = video_key(path.name.removesuffix("_prd.mat"))
-        for found, (_, _, decisions) in zip(rows, loadmat(path)["predicts"], strict=False):
+        try:
+            thresholds = loadmat(path)["predicts"]
+        except Exception as error:
+            raise InputError(f"{path}: cannot be read ({error}). Copy it again.") from error
+        for found, (_, _, decisions) in zip(rows, thresholds, strict=False):
             # Each vector's tail is left over from an earlier video.
             runs = intervals_from_scores(
-                decisions.ravel()[: lengths[video]], 0.5, min_length=limits[0], max_length=limits[1]
+                decisions.ravel()[: lengths.get(video)], 0.5, min_length=limits[0], max_length=limits[1]
             )
             found += [(video, kind, *run) for run in runs]
     results = (score_spotting(labels, found, type=kind, rule="baseline-script") for found in rows)

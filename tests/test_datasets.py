@@ -105,6 +105,7 @@ def test_frames_are_found_in_the_owners_layouts(monkeypatch):
     write("data/CAS(ME)^2/submission.csv", ENTRY)
     images("data/CAS(ME)^2/rawpic/s15/15_0401girlcrashing", "img{:03d}.jpg", range(1, 12))
     images("data/CAS(ME)^2/longVideoFaceCropped/s15/15_0401girlcrashing", "img{:03d}.jpg", [1])
+    images("data/CAS(ME)^2/selectedpic/s15/anger1_1", "img{}.jpg", [100])
     write("data/CAS(ME)^2/rawvideo/s15/15_0401girlcrashing.avi", "")
     write("data/CAS(ME)^2/rawvideo/s16/16_0102eatingworms.avi", "")
     save("data/SAMM/labels.xlsx", [SAMM_HEADER, *SAMM])

@@ -130,3 +130,9 @@ def test_verify_fails_on_a_difference(cli, fetched):
     shutil.rmtree(fetched.parents[2])
     ran = cli("verify", "--format", "json")
     assert (ran.status, set(statuses(ran).values())) == (2, {"not checked"})
+
+
+def test_a_later_edition_in_the_data_folder_does_not_fail_verify(cli, shared, fetched):
+    shutil.copy(shared / "labels" / "SAMM_LongVideos.xlsx", ".")
+    ran = cli("verify", "--data", ".", "--format", "json")
+    assert (ran.status, list(statuses(ran).values()).count("passed")) == (0, 6)

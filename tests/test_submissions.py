@@ -168,6 +168,14 @@ def test_narrowing_leaves_predictions_out_with_a_note(score_known):
     score_known(entry, "--subjects", "99").refused("unknown subject '99'")
 
 
+def test_a_video_that_lost_its_labels_holds_false_positives(score_known):
+    entry = "video,type,onset,offset\n15_0101,macro,1,30\n"
+    ran = score_known(entry)
+    assert ran.counts["casme-sq", "macro"] == (0, 1, 4)
+    assert "no label in 15_0101" in ran.err
+    assert "15_0101" not in score_known(entry, "--totals-only").err
+
+
 def test_strays_are_scored_as_written(cli):
     own = write("own.csv", "file,subject,type,onset,offset,frames\na,p,macro,1,20,100\n")
     ran = cli(

@@ -62,7 +62,7 @@ def labelled_rate(labels: Labels) -> float | None:
 
 
 def without_absent_extras(method: Method, labels: Labels, notes: list[str]) -> Labels:
-    """Drop the absent videos that no label file names: those a dataset is known to have with no expression."""
+    """Drop the videos that a dataset is known to have with no expression, if they are absent."""
     if not isinstance(labels, SpottingLabels) or labels.dataset not in NAMES:
         return labels
     extras = manifest(labels.dataset).without_expression

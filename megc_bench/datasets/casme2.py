@@ -5,7 +5,7 @@ from pathlib import Path
 
 from megc_bench.datasets.clips import assemble
 from megc_bench.datasets.coding_sheet import coding_table
-from megc_bench.datasets.ids import loose, loose_subject, stem
+from megc_bench.datasets.ids import loose, loose_subject
 from megc_bench.datasets.labels import Clip, Footage, RecognitionLabels
 from megc_bench.datasets.long_videos import read_apex
 from megc_bench.datasets.manifest import manifest
@@ -47,8 +47,9 @@ def read(sheet: Sheet) -> RecognitionLabels | None:
 
 
 def with_footage(labels: RecognitionLabels, found: Survey) -> RecognitionLabels:
-    def key(path: Path) -> tuple[str, str]:
-        return loose_subject(path.parent.name), loose(stem(path.name))
+    def key(path: Path) -> tuple[str, str] | None:
+        # The owners' video files run on past the expression, and only the images are numbered as its labels.
+        return (loose_subject(path.parent.name), loose(path.name)) if path.is_dir() else None
 
     paths = found.footage(key)
     clips = []

@@ -16,7 +16,7 @@ def read(sheet: Sheet) -> SpottingLabels | None:
     labelled = []
     for row, (subject, name, *label) in table.records("subject", "name", "kind", "onset", "apex", "offset"):
         try:
-            video = casme_id(name, subject)
+            video = casme_id(name, subject or "(empty)")
         except ValueError as error:
             raise sheet.error(row, str(error)) from None
         if video is None:

@@ -20,7 +20,7 @@ def casme_id(video: str, subject: str = "") -> str | None:
     facts = manifest("casme-sq")
     name = loose(stem(video))
     if named := re.fullmatch(r"([a-z]+) ?(\d)(?:_\d+)?", name):
-        if (code := facts.stimuli.get(named[1] + named[2])) is None:
+        if not subject or (code := facts.stimuli.get(named[1] + named[2])) is None:
             return None
         place = int(key) if (key := loose_subject(subject)).isdecimal() else 0
         if not 1 <= place <= len(facts.folders) or (
@@ -33,7 +33,7 @@ def casme_id(video: str, subject: str = "") -> str | None:
             )
         return f"{facts.folders[place - 1]}_{code}"
     whole = name if "_" in name else f"{loose_subject(subject)}_{name}"
-    coded = re.fullmatch(r"s?(\d\d?)_(\d{3})(?:[^\d_].*)?", whole)
+    coded = re.fullmatch(r"s?(\d\d?)_(\d{3})(?:_?[^\d_].*)?", whole)
     return f"{coded[1]}_0{coded[2]}" if coded else None
 
 

@@ -30,7 +30,9 @@ class Survey:
     archives: list[Path] = field(default_factory=list)
 
     def is_cropped(self, path: Path) -> bool:
-        return "crop" in str(path.relative_to(self.root.parent)).casefold()
+        """By the name of a folder, such as `Cropped` or `longVideoFaceCropped`."""
+        folders = (self.root.name, *path.relative_to(self.root).parts)
+        return any(re.search(r"(?i)^crop|crop(ped)?$", name) for name in folders)
 
     def footage(self, key: Callable[[Path], Key | None]) -> dict[Key, Path]:
         """The best source for each key: whole frames before cropped ones, and images before a video file."""

@@ -60,6 +60,8 @@ class SpottingEvaluation:
     trials: list[Trial]
     results: list[SpottingResult]
     notes: list[str]
+    revealing: list[str]
+    """Those of the notes that say something about single labels."""
 
 
 def evaluate_spotting(
@@ -74,7 +76,9 @@ def evaluate_spotting(
     resolver = Resolver(submission, datasets)
     places = [resolver.place(name, origin) for name, origin in submission.mentions]
     notes = [*submission.notes, *(note for labels in datasets for note in labels.notes)]
-    widened = [_with_unlabelled(labels, places, notes) for labels in datasets]
+    revealing: list[str] = []
+    widened = [_with_unlabelled(labels, places, revealing) for labels in datasets]
+    notes += revealing
 
     name, kind, onset, offset = (
         np.asarray(column)
@@ -123,7 +127,9 @@ def evaluate_spotting(
         )
     if rules.frame_step != 1 and len({trial.labels.fps for trial in trials}) > 1:
         notes.append("--frame-step applies to every dataset here. Use --dataset to convert one alone.")
-    return SpottingEvaluation(trials, [replace(result, notes=tuple(notes)) for result in results], notes)
+    return SpottingEvaluation(
+        trials, [replace(result, notes=tuple(notes)) for result in results], notes, revealing
+    )
 
 
 def _with_unlabelled(

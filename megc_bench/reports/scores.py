@@ -16,7 +16,8 @@ def scores(evaluation: Evaluation, detail: Detail) -> Scores:
         if isinstance(evaluation, SpottingEvaluation)
         else recognition_scores(evaluation.results, detail)
     )
-    made.notes[:0] = evaluation.notes
+    hidden = evaluation.revealing if detail.totals_only and isinstance(evaluation, SpottingEvaluation) else []
+    made.notes[:0] = [note for note in evaluation.notes if note not in hidden]
     return made
 
 
