@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from megc_bench.cli import data, demo, leaderboard, run, score, spot
+from megc_bench.cli.options import grouped
 from megc_bench.errors import InputError
 
 
@@ -41,7 +42,7 @@ for command in (
     *(demo.demo, data.fetch, data.datasets, data.folds, score.score, score.validate, score.compare),
     *(run.run_baseline, run.methods, spot.spot, data.verify),
 ):
-    app.command()(command)
+    app.command()(grouped(command))
 app.add_typer(leaderboard.app, name="leaderboard")
 
 

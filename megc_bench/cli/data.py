@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
@@ -11,6 +11,9 @@ from megc_bench.cli import options as o
 from megc_bench.cli.output import check_outputs, note, progress_bar, show
 from megc_bench.errors import InputError
 from megc_bench.reports.tables import Cell, Table, render
+
+if TYPE_CHECKING:
+    from megc_bench.evaluation.selection import Selection
 
 
 class Download(StrEnum):
@@ -31,20 +34,14 @@ def fetch(
 
 
 def datasets(
-    data: o.DataOption = None,
-    labels: o.LabelsOption = None,
-    dataset: o.DatasetOption = None,
-    subjects: o.SubjectsOption = None,
-    videos: o.VideosOption = None,
-    kind: o.TypeOption = None,
-    classes: o.ClassesOption = None,
+    selection: "Selection",
     style: o.FormatOption = o.Format.table,
 ) -> None:
     """Show how to get each dataset, and what is wrong with yours."""
     from megc_bench.evaluation.audit import audit
     from megc_bench.reports.audits import audit_tables
 
-    audits = audit(o.selection_from(data, labels, dataset, subjects, videos, kind, classes))
+    audits = audit(selection)
     show(
         style,
         audit_tables(audits, flat=style == o.Format.csv),
@@ -53,13 +50,7 @@ def datasets(
 
 
 def folds(
-    data: o.DataOption = None,
-    labels: o.LabelsOption = None,
-    dataset: o.DatasetOption = None,
-    subjects: o.SubjectsOption = None,
-    videos: o.VideosOption = None,
-    kind: o.TypeOption = None,
-    classes: o.ClassesOption = None,
+    selection: "Selection",
     protocol: o.ProtocolOption = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write them as CSV.")] = None,
     style: o.FormatOption = o.Format.table,
@@ -70,9 +61,10 @@ def folds(
     from megc_bench.files import write_text
     from megc_bench.scoring import protocols
 
-    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
     check_outputs([out], selection.files)
-    chosen = selection.named() or [selection.library.load(name, classes) for name in selection.library.given]
+    chosen = selection.named() or [
+        selection.library.load(name, selection.classes) for name in selection.library.given
+    ]
     if len(chosen) != 1:
         raise InputError("Folds are of one dataset. Name it with --dataset.")
     (found,) = narrow(chosen, selection.subjects, selection.videos)

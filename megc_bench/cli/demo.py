@@ -22,6 +22,8 @@ def demo(
     out: Annotated[Path, Option(metavar="DIR", help="Where the submissions go.")] = Path("megc-demo"),
 ) -> None:
     """Run and score two baselines on drawn faces."""
+    from megc_bench.evaluation.selection import Selection
+
     paths = {task: _free(out / f"{task}.csv") for task in _RUNS}
     for task, (method, dataset) in _RUNS.items():
         print(
@@ -29,7 +31,7 @@ def demo(
             "says nothing of real ones.\n",
             flush=True,
         )
-        run_baseline(method, dataset=[dataset], out=paths[task])
+        run_baseline(method, Selection(datasets=[dataset]), out=paths[task])
         print()
     note(
         f"Try next: megc-bench score {shlex.quote(str(paths['spotting']))} --report report.html",

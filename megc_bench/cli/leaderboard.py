@@ -1,7 +1,7 @@
 """The leaderboard's commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer
 
@@ -9,14 +9,21 @@ from megc_bench.cli import options as o
 from megc_bench.cli.output import note, show_scores
 from megc_bench.errors import InputError
 
+if TYPE_CHECKING:
+    from megc_bench.evaluation.selection import Selection
+    from megc_bench.evaluation.spotting import Rules
+
 app = Typer(help="Keep a leaderboard in any folder.", no_args_is_help=True, rich_markup_mode=None)
 Folder = Annotated[Path, Option("--dir", metavar="DIR", help="The leaderboard's folder.")]
 
 
 @app.command()
+@o.grouped
 def add(
     submissions: o.Submissions,
     name: Annotated[str, Option(metavar="TEXT", help="The entry's name.")],
+    selection: "Selection",
+    rules: "Rules",
     method: Annotated[str, Option(metavar="TEXT", help="A few words on the method.")] = "",
     link: Annotated[str, Option(metavar="URL", help="Its paper or code.")] = "",
     tuned: Annotated[
@@ -26,19 +33,6 @@ def add(
     board: Annotated[str, Option(metavar="TEXT", help="A title for your own dataset's table.")] = "",
     replace: Annotated[bool, Option("--replace", help="Overwrite an entry of this name.")] = False,
     folder: Folder = Path("leaderboard"),
-    data: o.DataOption = None,
-    labels: o.LabelsOption = None,
-    dataset: o.DatasetOption = None,
-    subjects: o.SubjectsOption = None,
-    videos: o.VideosOption = None,
-    kind: o.TypeOption = None,
-    classes: o.ClassesOption = None,
-    rule: o.RuleOption = "megc",
-    assume_type: o.AssumeOption = None,
-    type_by_length: o.ByLengthOption = False,
-    first_frame: o.FirstFrameOption = 1,
-    frame_step: o.FrameStepOption = 1,
-    iou: o.IouOption = 0.5,
     style: o.FormatOption = o.Format.table,
 ) -> None:
     """Score a submission, and store its counts as an entry."""
@@ -47,8 +41,6 @@ def add(
     from megc_bench.reports.results import Detail
     from megc_bench.reports.scores import scores
 
-    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
-    rules = o.rules_from(rule, assume_type, type_by_length, first_frame, frame_step, iou)
     evaluation = evaluate(submissions, selection, rules)
     path = store(Entry(name, counts_of(evaluation), method, link, tuned, board), folder, replace=replace)
     show_scores(style, scores(evaluation, Detail(totals_only=True)))

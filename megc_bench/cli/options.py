@@ -1,6 +1,9 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,59 +32,26 @@ class Kind(StrEnum):
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the results.")]
 SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a parameter.")]
 LandmarksOption = Annotated[Path | None, Option("--landmarks", metavar="FILE", help="dlib's 68-point model.")]
-
-DataOption = Annotated[
-    Path | None, Option("--data", metavar="DIR", help="A dataset's folder, or a folder of several.")
-]
-LabelsOption = Annotated[list[Path] | None, Option("--labels", metavar="FILE", help="A label file.")]
-DatasetOption = Annotated[
-    list[str] | None,
-    Option("--dataset", metavar="NAME_OR_CSV", help="A dataset's name, or your own as a CSV."),
-]
-SubjectsOption = Annotated[
-    list[str] | None, Option("--subjects", metavar="LIST", help="Only these, as 15,16.")
-]
-VideosOption = Annotated[
-    list[str] | None, Option("--videos", metavar="LIST", help="Only these videos or clips.")
-]
-TypeOption = Annotated[Kind | None, Option("--type", case_sensitive=False, help="Only this type.")]
-ClassesOption = Annotated[
-    str | None, Option("--classes", metavar="NAME", help="CK+: 6 or 7. CASME II: 5, 4 or 4-grouped.")
-]
-
+DataOption = Annotated[Path | None, Option(metavar="DIR", help="A dataset's folder, or a folder of several.")]
 RuleOption = Annotated[str, Option("--rule", metavar="RULE", help="megc, baseline-script or any-type.")]
-AssumeOption = Annotated[
-    Kind | None,
-    Option(
-        "--assume-type", case_sensitive=False, help="Give untyped predictions this type, and score it alone."
-    ),
-]
-ByLengthOption = Annotated[
-    bool, Option("--type-by-length", help="Type every prediction by its length, as an untyped log is.")
-]
-FirstFrameOption = Annotated[
-    int, Option("--first-frame", metavar="N", help="The number that the submission gives to the first frame.")
-]
-FrameStepOption = Annotated[
-    int, Option("--frame-step", metavar="N", help="The submission counts every Nth frame.")
-]
-IouOption = Annotated[float, Option("--iou", metavar="X", help="The overlap that a hit needs.")]
-ProtocolOption = Annotated[
-    str | None, Option("--protocol", metavar="NAME", help="loso, 10-fold or 10-fold-clips.")
-]
+ProtocolOption = Annotated[str | None, Option(metavar="NAME", help="loso, 10-fold or 10-fold-clips.")]
 Submissions = Annotated[
-    list[Path], Argument(metavar="SUBMISSION...", help="Files, folders or zips of one entry.")
+    list[Path], Argument(metavar="SUBMISSION", help="Files, folders or zips of one entry.")
 ]
 
 
-def selection_from(
-    data: Path | None,
-    labels: list[Path] | None,
-    dataset: list[str] | None,
-    subjects: list[str] | None,
-    videos: list[str] | None,
-    kind: Kind | None,
-    classes: str | None,
+def _selection(
+    data: DataOption = None,
+    labels: Annotated[list[Path] | None, Option(metavar="FILE", help="A label file.")] = None,
+    dataset: Annotated[
+        list[str] | None, Option(metavar="NAME_OR_CSV", help="A dataset's name, or your own CSV.")
+    ] = None,
+    subjects: Annotated[list[str] | None, Option(metavar="LIST", help="Only these, as 15,16.")] = None,
+    videos: Annotated[list[str] | None, Option(metavar="LIST", help="Only these videos or clips.")] = None,
+    kind: Annotated[Kind | None, Option("--type", case_sensitive=False, help="Only this type.")] = None,
+    classes: Annotated[
+        str | None, Option(metavar="NAME", help="CK+: 6 or 7. CASME II: 5, 4 or 4-grouped.")
+    ] = None,
 ) -> "Selection":
     from megc_bench.evaluation.selection import Selection
 
@@ -91,12 +61,43 @@ def selection_from(
     )
 
 
-def rules_from(
-    rule: str, assume: Kind | None, by_length: bool, first_frame: int, frame_step: int, iou: float
+def _rules(
+    rule: RuleOption = "megc",
+    assume_type: Annotated[
+        Kind | None,
+        Option(case_sensitive=False, help="Give untyped predictions this type, and score it alone."),
+    ] = None,
+    type_by_length: Annotated[
+        bool, Option("--type-by-length", help="Type every prediction by its length.")
+    ] = False,
+    first_frame: Annotated[int, Option(metavar="N", help="The submission's number for the first frame.")] = 1,
+    frame_step: Annotated[int, Option(metavar="N", help="The submission counts every Nth frame.")] = 1,
+    iou: Annotated[float, Option(metavar="X", help="The overlap that a hit needs.")] = 0.5,
 ) -> "Rules":
     from megc_bench.evaluation.spotting import Rules
 
-    return Rules(rule.lower(), assume and assume.value, by_length, first_frame, frame_step, iou)
+    return Rules(
+        rule.lower(), assume_type and assume_type.value, type_by_length, first_frame, frame_step, iou
+    )
+
+
+_GROUPS: dict[str, Callable[..., object]] = {"selection": _selection, "rules": _rules}
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer a parameter named `selection` or `rules` as the options that make it."""
+    own = signature(command).parameters
+    groups = {name: signature(_GROUPS[name]).parameters for name in own if name in _GROUPS}
+    spread = [each for name in own for each in groups.get(name, {name: own[name]}).values()]
+
+    @wraps(command)
+    def run(**given: object) -> None:
+        made = {name: _GROUPS[name](*(given.pop(key) for key in keys)) for name, keys in groups.items()}
+        command(**given, **made)
+
+    vars(run)["__signature__"] = Signature(spread)
+    run.__annotations__ = {each.name: each.annotation for each in spread}
+    return run
 
 
 def settings_from(pairs: list[str] | None) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import sys
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -11,6 +11,9 @@ from megc_bench.cli import options as o
 from megc_bench.cli.output import check_outputs, note, progress_bar, show, show_scores
 from megc_bench.errors import InputError
 from megc_bench.reports.tables import Table, shown
+
+if TYPE_CHECKING:
+    from megc_bench.evaluation.selection import Selection
 
 _MAX_SWEEP = 1000
 
@@ -32,13 +35,7 @@ def _sweep_values(text: str) -> tuple[str, list[str]]:
 
 def run_baseline(
     name: Annotated[str, Argument(metavar="NAME", help="One that `methods` lists, or my_module:MyMethod.")],
-    data: o.DataOption = None,
-    labels: o.LabelsOption = None,
-    dataset: o.DatasetOption = None,
-    subjects: o.SubjectsOption = None,
-    videos: o.VideosOption = None,
-    kind: o.TypeOption = None,
-    classes: o.ClassesOption = None,
+    selection: "Selection",
     protocol: o.ProtocolOption = None,
     settings: o.SetOption = None,
     sweep: Annotated[
@@ -63,14 +60,13 @@ def run_baseline(
     from megc_bench.submissions.reading import read_files, read_predictions
     from megc_bench.submissions.writing import write_submission
 
-    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
     rules, task = Rules(rule.lower()), registry.task_of(name)
     check_options(task, selection, rules)
     key, values = _sweep_values(sweep) if sweep else ("", [""])
     paths = {value: out and (out.with_stem(f"{out.stem}-{value}") if sweep else out) for value in values}
     check_outputs(paths.values(), selection.files)
     datasets = selection.to_run(task, registry.make(name).needs_frames)
-    if not dataset and datasets[0].dataset.startswith("synthetic"):
+    if not selection.datasets and datasets[0].dataset.startswith("synthetic"):
         note(f"No data folder is given, so this runs on {datasets[0].dataset}, whose faces are drawn.")
     chosen = [each for each in narrow(datasets, selection.subjects, selection.videos) if items_of(each)]
     same: dict[str, Any] = {"protocol": protocol, "settings": o.settings_from(settings), "jobs": jobs}

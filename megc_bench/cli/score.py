@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,22 +11,15 @@ from megc_bench.cli.output import check_outputs, note, show, show_scores
 from megc_bench.errors import InputError
 from megc_bench.reports.tables import Table
 
+if TYPE_CHECKING:
+    from megc_bench.evaluation.selection import Selection
+    from megc_bench.evaluation.spotting import Rules
+
 
 def score(
     submissions: o.Submissions,
-    data: o.DataOption = None,
-    labels: o.LabelsOption = None,
-    dataset: o.DatasetOption = None,
-    subjects: o.SubjectsOption = None,
-    videos: o.VideosOption = None,
-    kind: o.TypeOption = None,
-    classes: o.ClassesOption = None,
-    rule: o.RuleOption = "megc",
-    assume_type: o.AssumeOption = None,
-    type_by_length: o.ByLengthOption = False,
-    first_frame: o.FirstFrameOption = 1,
-    frame_step: o.FrameStepOption = 1,
-    iou: o.IouOption = 0.5,
+    selection: "Selection",
+    rules: "Rules",
     per_video: Annotated[
         bool, Option("--per-video", help="Add each video's counts, or each clip's result.")
     ] = False,
@@ -52,8 +45,6 @@ def score(
         raise InputError(
             "--log, --per-video and --diagnose give labels away, which --totals-only forbids. Drop one."
         )
-    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
-    rules = o.rules_from(rule, assume_type, type_by_length, first_frame, frame_step, iou)
     check_outputs([log, report], [*submissions, *selection.files])
     evaluation = evaluate(submissions, selection, rules)
     detail = Detail(totals_only, intervals, per_video, diagnose)
@@ -90,25 +81,12 @@ def validate(
 def compare(
     a: Annotated[Path, Argument(metavar="A")],
     b: Annotated[Path, Argument(metavar="B")],
-    data: o.DataOption = None,
-    labels: o.LabelsOption = None,
-    dataset: o.DatasetOption = None,
-    subjects: o.SubjectsOption = None,
-    videos: o.VideosOption = None,
-    kind: o.TypeOption = None,
-    classes: o.ClassesOption = None,
-    rule: o.RuleOption = "megc",
-    assume_type: o.AssumeOption = None,
-    type_by_length: o.ByLengthOption = False,
-    first_frame: o.FirstFrameOption = 1,
-    frame_step: o.FrameStepOption = 1,
-    iou: o.IouOption = 0.5,
+    selection: "Selection",
+    rules: "Rules",
     style: o.FormatOption = o.Format.table,
 ) -> None:
     """Test whether two submissions' scores differ."""
     from megc_bench.evaluation import entries
     from megc_bench.reports.scores import comparison
 
-    selection = o.selection_from(data, labels, dataset, subjects, videos, kind, classes)
-    rules = o.rules_from(rule, assume_type, type_by_length, first_frame, frame_step, iou)
     show_scores(style, comparison(entries.compare(a, b, selection, rules)))
