@@ -98,6 +98,7 @@ def _typical_lag(trial: Trial) -> int:
 
 def renumberings(trial: Trial) -> list[Renumbering]:
     """Constant shifts, then other frame steps."""
+    trial = replace(trial, written=replace(trial.written, score=np.zeros(len(trial.written))))  # no ranking
     first, step = trial.first_frame, trial.frame_step
     readings = [(first + lag, step) for lag in dict.fromkeys((*_SHIFTS, _typical_lag(trial))) if lag]
     readings += [

@@ -82,15 +82,19 @@ def hits(truth: Spans, spotted: Spans, iou: Fraction, *, same_type: bool = True)
     return np.concatenate(labels), np.concatenate(predictions)
 
 
-def one_to_one(
-    labels: Ints, predictions: Ints, count: int, priority: NDArray[np.float64] | None = None
-) -> Ints:
-    """A maximum matching of the pairs: for each of `count` labels, its prediction or -1.
+def one_to_one(labels: Ints, predictions: Ints, videos: Ints, priority: NDArray[np.float64]) -> Ints:
+    """A maximum matching of the pairs: for each label, its prediction or -1. `videos` gives each label's.
 
     Predictions join from the highest `priority` down and none is ever dropped again, so the matching is also
     a maximum one for the predictions above any threshold.
     """
-    claims = np.full(count, -1, dtype=np.int64)
+    # The other labels of its video cannot take all of a label's best options, so it needs no more than those.
+    order = np.lexsort((-priority[predictions], labels))
+    labels, predictions = labels[order], predictions[order]
+    needed = np.arange(len(labels)) - np.searchsorted(labels, labels) < np.bincount(videos)[videos[labels]]
+    labels, predictions = labels[needed], predictions[needed]
+
+    claims = np.full(len(videos), -1, dtype=np.int64)
     alone = (np.bincount(labels)[labels] == 1) & (np.bincount(predictions)[predictions] == 1)
     claims[labels[alone]] = predictions[alone]
     options: dict[int, list[int]] = defaultdict(list)
@@ -98,7 +102,7 @@ def one_to_one(
         options[prediction].append(label)
     owner: dict[int, int] = {}
     exhausted: set[int] = set()
-    for prediction in sorted(options, key=lambda at: (0 if priority is None else -priority[at], at)):
+    for prediction in sorted(options, key=lambda at: (-priority[at], at)):
         _augment(prediction, options, owner, exhausted)
     claims[list(owner)] = list(owner.values())
     return claims

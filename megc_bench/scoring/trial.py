@@ -73,7 +73,7 @@ class Trial:
     @cached_property
     def matching(self) -> Ints:
         """For each label, its prediction in a maximum one-to-one matching, or -1."""
-        return one_to_one(*self.pairs, len(self.truth), np.nan_to_num(self.spotted.score))
+        return one_to_one(*self.pairs, self.truth.video, np.nan_to_num(self.spotted.score))
 
     @cached_property
     def claims(self) -> Ints:
