@@ -164,6 +164,11 @@ def test_ckplus_trees():
     assert len(load_labels("ckplus", data="ck", classes="7").clips) == 2
 
 
+def test_own_files_may_be_named_like_the_owners():
+    labels = load_labels(write("own.csv", "file,subject,type,onset,offset,fps\n006_1_2,p,macro,1,90,30\n"))
+    assert spans(labels) == {"006_1_2": [("macro", 1, 90)]}
+
+
 def test_two_files_are_never_merged():
     rows = "1.mp4,p,macro,1,9\n01.mp4,p,macro,1,9\n./1.mp4,p,micro,1,9\n"
     labels = load_labels(write("own.csv", "file,subject,type,onset,offset\n" + rows))

@@ -35,12 +35,12 @@ class Entry(NamedTuple):
 
 
 def built_ins() -> dict[str, Entry]:
+    paths = sorted(shipped("baselines").glob("*.toml"))
+    tables = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
     entries = {}
-    for path in sorted(shipped("baselines").glob("*.toml")):
-        table = tomllib.loads(path.read_text(encoding="utf-8"))
-        entries[path.stem] = Entry(
-            path.stem, table["method"], table["summary"], table["citation"], table.get("parameters", {})
-        )
+    for name, table in tables.items():
+        parameters = tables[table.get("parameters_of", name)].get("parameters", {})
+        entries[name] = Entry(name, table["method"], table["summary"], table["citation"], parameters)
     return entries
 
 

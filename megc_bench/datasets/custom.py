@@ -19,7 +19,7 @@ from megc_bench.datasets.labels import (
 from megc_bench.datasets.long_videos import long_video, read_apex, read_type
 from megc_bench.datasets.manifest import NAMES, known_name, manifest
 from megc_bench.errors import InputError
-from megc_bench.tables.cells import fold, is_blank, unguard
+from megc_bench.tables.cells import fold, is_blank, unguard, word
 from megc_bench.tables.columns import Table, find_table
 from megc_bench.tables.sheets import Sheet
 
@@ -37,6 +37,11 @@ def read(sheet: Sheet, path: Path) -> list[Labels]:
     if table := find_table(sheet, RECOGNITION, ("fps",)):
         return [_recognition(table, name, path.parent)]
     return []
+
+
+def names_files(sheet: Sheet) -> bool:
+    """Whether a header has the `file` and `subject` of a user's table, whatever its files are named like."""
+    return any({"file", "subject"} <= set(map(word, row)) for _, row in sheet.head[:20])
 
 
 def _footage(folder: Path, file: str, fps: float | None) -> Footage | None:

@@ -106,7 +106,9 @@ class Library:
             if counts := long_videos.read_frame_counts(sheet):
                 self._counts |= counts
                 counted = True
-            elif labels := next(filter(None, (read(sheet) for read in _READERS.values())), None):
+            elif not custom.names_files(sheet) and (
+                labels := next(filter(None, (read(sheet) for read in _READERS.values())), None)
+            ):
                 found.append(labels)
             else:
                 found += custom.read(sheet, path)

@@ -16,7 +16,7 @@ def read(sheet: Sheet) -> RecognitionLabels | None:
     fields = ("dataset", "subject", "clip", "emotion")
     codes = manifest("megc2019").codes
     first = next(((at, row) for at, row in sheet.head if any(word(cell) in PARTS for cell in row[:6])), None)
-    if first is None or find_table(sheet, ("clip", "prediction")):
+    if first is None or any(find_table(sheet, ("clip", other)) for other in ("prediction", "fold")):
         return None
     table = find_table(sheet, fields)
     if table is None:
