@@ -45,6 +45,10 @@ def command(*arguments, repeats=1):
     return seconds, int(printed.split("VmHWM:")[1].split()[0]) / 1024
 
 
+def go_cold():
+    os.environ["MEGC_BENCH_CACHE"] = os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=Path.cwd())
+
+
 def with_workers():
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
@@ -151,7 +155,7 @@ def methods(quick):
         ("region-flow", "videos.csv"),
         ("coherent-flow", "clips.csv"),
     ]:
-        os.environ["MEGC_BENCH_CACHE"] = tempfile.mkdtemp(dir=Path.cwd())
+        go_cold()
         cold, warm = (command("run-baseline", name, "--dataset", dataset)[0] for _ in range(2))
         yield Ratio(f"run-baseline {name}, warm", warm, cold, "cold")
         labels = megc_bench.load_labels(dataset)
@@ -159,6 +163,7 @@ def methods(quick):
             lambda name=name, labels=labels: megc_bench.run_baseline(name, labels), 2, with_workers
         )
         yield Ratio(f"API: run_baseline {name}, warm", call, cold, "the command, cold")
+    go_cold()
     for state in ("cold", "warm"):
         yield Ratio(f"spot, {state}", command("spot", "video.avi")[0], playing, "the video's length")
     yield Ratio(
@@ -170,7 +175,7 @@ def methods(quick):
 
 
 def demo():
-    os.environ["MEGC_BENCH_CACHE"] = tempfile.mkdtemp(dir=Path.cwd())
+    go_cold()
     for state in ("cold", "warm"):
         wall = best_of(lambda: command("demo"), 1, lambda: os.times().elapsed)
         yield Ratio(f"demo, {state}, by the clock", wall, 60, "the allowance", target=1)
