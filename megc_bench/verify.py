@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from megc_bench.datasets.labels import TYPES, Labels, RecognitionLabels, SpottingLabels
 from megc_bench.datasets.library import EDITED, LabelsNotFoundError, Library, StrPath
-from megc_bench.datasets.manifest import title
+from megc_bench.datasets.manifest import manifest, title
 from megc_bench.datasets.subsets import items_of, video_key
 from megc_bench.errors import InputError
 from megc_bench.evaluation.recognition import score_recognition
@@ -74,6 +74,7 @@ def verify(data: StrPath | None = None, progress: Progress = lambda _: nullconte
     return [
         *inputs.table_iii(),
         *inputs.table_ii(),
+        *inputs.label_counts(),
         *inputs.clip_counts(),
         *inputs.ststnet(),
         *inputs.papers(progress),
@@ -130,6 +131,17 @@ class _Inputs:
                 published = [tuple(map(int, row)) for row in rows]
                 equal = sum(a == b for a, b in zip(published, _replay(folder, labels, kind), strict=False))
                 yield _compared(name, "99", str(equal), "replayed decisions")
+
+    def label_counts(self) -> Iterator[Check]:
+        for dataset in _TABLE_III:
+            name = f"{title(dataset)}: videos/macro/micro"
+            published = "{videos}/{macro}/{micro}".format_map(manifest(dataset).expected)
+            if isinstance(labels := self._labels(dataset), SpottingLabels):
+                types = [label.type for video in labels.videos for label in video.intervals]
+                obtained = "/".join(map(str, (len(labels.videos), *map(types.count, TYPES))))
+                yield _compared(name, published, obtained, f"edition {labels.edition}")
+            else:
+                yield _unchecked(name, published, "`megc-bench fetch labels`")
 
     def clip_counts(self) -> Iterator[Check]:
         for (dataset, classes), by_edition in _CLIPS.items():

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,19 @@ def test_every_format_gives_the_score_and_signature(score):
 
 def test_counts_per_video(score):
     assert "own,P2,quiet,macro,0,1,0" in score("--per-video", "--format", "csv").out
+
+
+def test_diagnosis_as_tables_and_json(score):
+    assert "own: recall by duration" in score("--diagnose").out
+    found = json.loads(score("--diagnose", "--format", "json").out)["diagnosis"]["own"]
+    assert found["false_positives"] == {"duplicate": 0, "wrong type": 0, "near miss": 0, "background": 2}
+    assert found["f1_by_iou"]["0.9"] == 2 / 7
+
+
+def test_methods_and_their_parameters_are_listed(cli):
+    assert "region-flow" in json.loads(cli("methods", "--format", "json").out)
+    listed = cli("methods", "flow-histogram", "--dataset", "casme2", "--format", "json")
+    assert json.loads(listed.out)["ranges"] == "0.1,0.2,0.3,0.4,0.5"
 
 
 def test_totals_only_shows_no_video_class_or_hint(cli, score):

@@ -27,6 +27,27 @@ def wheel(tmp_path_factory):
     return next(folder.iterdir())
 
 
+def git_url(folder):
+    """A new repository of the working tree, so that uncommitted changes are tested too."""
+    if not shutil.which("git"):
+        pytest.skip("git is not on the PATH")
+    git = ("git", "--git-dir", folder, "-c", "user.name=test", "-c", "user.email=test@example.org")
+    run(*git, "init", "--bare")
+    tracked = (
+        ".gitignore",
+        "LICENSE",
+        "README.md",
+        "pyproject.toml",
+        "megc_bench",
+        "datasets",
+        "baselines",
+        "leaderboard",
+    )
+    run(*git, "--work-tree", ROOT, "add", *tracked, cwd=ROOT)
+    run(*git, "--work-tree", ROOT, "commit", "--no-gpg-sign", "--message", "test", cwd=ROOT)
+    return f"git+{folder.as_uri()}"
+
+
 def test_the_wheel_holds_one_package_and_no_one_elses_data(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = [name for name in archive.namelist() if ".dist-info/" not in name]
@@ -37,11 +58,15 @@ def test_the_wheel_holds_one_package_and_no_one_elses_data(wheel):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_works(wheel, source, tmp_path):
-    if source == "git" and not (shutil.which("git") and (ROOT / ".git").exists()):
-        pytest.skip("this is not a git checkout")
     target, work = tmp_path / "installed", tmp_path / "work"
     install = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation")
-    run(*install, "--no-compile", "--target", target, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
+    run(
+        *install,
+        "--no-compile",
+        "--target",
+        target,
+        wheel if source == "wheel" else git_url(tmp_path / "repository"),
+    )
     # Permissions do not stop root, but a file in the place of each cache folder does.
     for package in list(target.rglob("__init__.py")):
         package.with_name("__pycache__").touch()

@@ -135,4 +135,4 @@ def test_verify_fails_on_a_difference(cli, fetched):
 def test_a_later_edition_in_the_data_folder_does_not_fail_verify(cli, shared, fetched):
     shutil.copy(shared / "labels" / "SAMM_LongVideos.xlsx", ".")
     ran = cli("verify", "--data", ".", "--format", "json")
-    assert (ran.status, list(statuses(ran).values()).count("passed")) == (0, 6)
+    assert (ran.status, list(statuses(ran).values()).count("passed")) == (0, 8)
