@@ -13,12 +13,11 @@ from megc_bench.baselines import cache, inputs, predictions, registry
 from megc_bench.baselines.extraction import Extraction, Failed, attempt
 from megc_bench.baselines.interface import Features, Method, Recording, Spot, Spotter
 from megc_bench.baselines.region_flow import RegionFlow
-from megc_bench.baselines.workers import LocalWorkers, ThisProcess, Workers
+from megc_bench.baselines.workers import LocalWorkers, ThisProcess, Workers, check_jobs
 from megc_bench.datasets.ids import stem
 from megc_bench.datasets.labels import ExpressionType
 from megc_bench.errors import FootageError, InputError
 from megc_bench.submissions.records import SpottingRow
-from megc_bench.vision.faces import find_model
 from megc_bench.vision.frames import Frames, Grey
 from megc_bench.vision.sources import open_frames
 
@@ -97,12 +96,13 @@ def spot(
         raise InputError(f"{name} recognizes clips. Name a spotter, such as region-flow.")
     if predictions.learns(method):
         raise InputError(f"{name} learns from labels. Run it on a dataset with `megc-bench run-baseline`.")
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use every core.")
+    check_jobs(jobs)
     frames = open_frames(source, fps)
     on_disk = isinstance(source, str | Path)
     video_id = stem(str(Path(source).absolute())) if isinstance(source, str | Path) else "frames"
-    video = Recording("", video_id, video_id, frames, model=_model(landmarks))
+    video = Recording(
+        "", video_id, video_id, frames, model=inputs.model_at_hand(Path(landmarks) if landmarks else None)
+    )
     if jobs is None and not (on_disk and len(frames) > _FEW_FRAMES):
         jobs = 1
     notes = list(frames.notes)
@@ -121,16 +121,6 @@ def spot(
     return Spotted(video_id, intervals, [], notes, frames, signals)
 
 
-def _model(named: str | Path | None) -> Path | None:
-    """A missing model is an error only if it was named, or once the method asks for a face."""
-    try:
-        return find_model(Path(named) if named else None)
-    except InputError:
-        if named:
-            raise
-        return None
-
-
 def _features(
     method: Spotter,
     video: Recording,
@@ -142,11 +132,7 @@ def _features(
         if progress:
             progress(done, len(video.frames))
 
-    workers: Workers = ThisProcess()
-    if jobs != 1 and method.splittable:
-        from joblib import cpu_count
-
-        workers = LocalWorkers(jobs or cpu_count())
+    workers: Workers = LocalWorkers(jobs) if jobs != 1 and method.splittable else ThisProcess()
     extraction = Extraction(method, {video.id: video}, {video.id: cache.recording_key(video)}, tell, notes)
     with closing(workers):
         features = dict(extraction.run(lambda _: workers))[video.id]

@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 
 from megc_bench.datasets.synthetic import clip_labels, long_labels
 from megc_bench.errors import InputError
-from megc_bench.synthetic.actions import PULLS, displacement, eye_centres
+from megc_bench.synthetic.actions import PULLS, displacement
 from megc_bench.synthetic.drawing import drawn_landmarks
 from megc_bench.synthetic.render import SceneFrames
 from megc_bench.synthetic.scene import REACH, SECONDS, Action, Expression, Scene, random_expressions
 from megc_bench.synthetic.writing import write_images, write_video
 from megc_bench.vision.faces import detect
+from megc_bench.vision.frames import eye_centres
 from megc_bench.vision.sources import open_frames
 from tests.portraits import portrait_scene
 

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from megc_bench.baselines.clip_faces import Canvas, Sighting, eyes, follow, similarity
+from megc_bench.baselines.clip_faces import Canvas, Sighting, follow, similarity
 from megc_bench.baselines.geometry import at_apex, inner_landmarks, normalised, steadied_landmarks
 from megc_bench.baselines.interface import Features, Recording
 from megc_bench.baselines.svm import SvmRecognizer, unit
 from megc_bench.baselines.svm_solvers import Matrix
 from megc_bench.vision.flow import FLOWS, Flow, FlowName
-from megc_bench.vision.frames import Grey
+from megc_bench.vision.frames import Grey, eye_centres
 
 _CANVAS = Canvas(128, 144, 56, 44)
 _MOUTH = 63.5, 106
@@ -83,7 +83,7 @@ def _steadied(recording: Recording) -> tuple[list[Sighting], list[Grey]]:
         assert seen.image is not None
         sightings.append(seen._replace(image=None))
         first = sightings[0].face
-        corners = np.column_stack([[*eyes(first), first[48:60].mean(axis=0)], np.ones(3)])
+        corners = np.column_stack([[*eye_centres(first), first[48:60].mean(axis=0)], np.ones(3)])
         placing = np.linalg.solve(corners, np.column_stack([[*_CANVAS.eyes, _MOUTH], np.ones(3)])).T
         pictures.append(_CANVAS.draw(seen.image, placing @ similarity(seen.face, first)))
     gain = 127 / max(1.0, float(_cells(pictures[0], _FINE)[_FACE].mean()))

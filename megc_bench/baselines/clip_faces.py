@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from megc_bench.baselines.interface import Recording
 from megc_bench.errors import FootageError
 from megc_bench.vision.faces import detect
-from megc_bench.vision.frames import Grey, Points
+from megc_bench.vision.frames import Grey, Points, eye_centres
 
 Transform = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Canvas(NamedTuple):
 
     def placing(self, face: Points) -> Transform:
         """The transform that puts this face's eyes on the canvas's."""
-        return similarity(eyes(face), self.eyes)
+        return similarity(eye_centres(face), self.eyes)
 
     def draw(self, image: Grey, transform: Transform) -> Grey:
         """A large face is drawn large and averaged down, so that its fine texture does not alias."""
@@ -60,10 +60,6 @@ class Sighting(NamedTuple):
     frame: int
     face: Points
     image: Grey | None
-
-
-def eyes(face: Points) -> Points:
-    return np.array([face[36:42].mean(axis=0), face[42:48].mean(axis=0)])
 
 
 def similarity(points: Points, targets: Points) -> Transform:
@@ -98,7 +94,7 @@ def follow(recording: Recording, *, images: bool = False) -> Iterator[Sighting]:
             face = next(iter(recording.faces(index, image)), None)
         else:
             face = _near(last.face, image, recording)
-        usable = face is not None and np.linalg.norm(np.subtract(*eyes(face))) > 1e-6
+        usable = face is not None and np.linalg.norm(np.subtract(*eye_centres(face))) > 1e-6
         return Sighting(index, face, image) if face is not None and usable else None
 
     first = next(filter(None, (sight(*picture, None) for picture in pictures(range(len(frames))))), None)

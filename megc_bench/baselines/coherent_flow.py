@@ -15,6 +15,7 @@ from megc_bench.baselines import face_regions, geometry
 from megc_bench.baselines.clip_faces import Canvas, moved
 from megc_bench.baselines.coherence import DIRECTIONS, Filter, coherent_motion, plain_motion, polar
 from megc_bench.baselines.interface import Features, Recording
+from megc_bench.baselines.settings import check_ranges
 from megc_bench.baselines.svm import SvmRecognizer, unit
 from megc_bench.baselines.svm_solvers import Matrix
 from megc_bench.errors import FootageError, InputError
@@ -25,8 +26,6 @@ CANVAS = Canvas(208, 248, 100, 64)
 """CK+'s scale, in which the paper gives its sizes."""
 
 Ranges = tuple[float, float, float, float, float]
-
-_LIMITS = {"step": (1, 1000), "flow_window": (3, 99), "window": (1, 99), "spacing": (1, 99), "depth": (1, 10)}
 
 
 @dataclass
@@ -53,9 +52,9 @@ class CoherentFlow(SvmRecognizer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, (least, most) in _LIMITS.items():
-            if not least <= getattr(self, name) <= most:
-                raise InputError(f"{name} must be from {least} to {most}, not {getattr(self, name)}.")
+        check_ranges(
+            self, step=(1, 1000), flow_window=(3, 99), window=(1, 99), spacing=(1, 99), depth=(1, 10)
+        )
         for name, ends in (("ranges", self.ranges), ("fine_ranges", self.fine_ranges)):
             if ends[0] < 0 or not all(low < high for low, high in pairwise((*ends, self.top, math.inf))):
                 raise InputError(f"{name} must rise from 0 or more and stay under top={self.top:g}: {ends}.")

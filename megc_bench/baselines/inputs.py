@@ -103,6 +103,16 @@ def check_footage(method: Method, name: str, labels: Labels) -> None:
     raise InputError(f"{problem} To run on what is there, add {' or '.join(options)}")
 
 
+def model_at_hand(named: Path | None) -> Path | None:
+    """dlib's model, or None if there is none. One that was named must exist."""
+    try:
+        return find_model(named)
+    except InputError:
+        if named:
+            raise
+        return None
+
+
 def landmark_model(method: Method, labels: Labels, named: Path | None) -> Path | None:
     """The model's path. Its absence is an error only if it was named, or is sure to be needed."""
 
@@ -111,13 +121,11 @@ def landmark_model(method: Method, labels: Labels, named: Path | None) -> Path |
             return open_footage(footage).own_landmarks(0) is not None
         return bool(footage and footage.landmarks)
 
-    try:
-        return find_model(named)
-    except InputError:
-        footages = (item.footage for item in by_key(labels).values())
-        if named or (_needs_faces(method) and not all(map(brings_landmarks, footages))):
-            raise
-        return None
+    model = model_at_hand(named)
+    footages = (item.footage for item in items_of(labels))
+    if model is None and _needs_faces(method) and not all(map(brings_landmarks, footages)):
+        return find_model()  # which raises, and gives the cure
+    return model
 
 
 def open_recording(

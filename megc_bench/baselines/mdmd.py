@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from megc_bench.baselines.interface import Features, Recording, Spot, Spotter
 from megc_bench.baselines.mdmd_crop import crops, face_box
+from megc_bench.baselines.settings import check_choices, check_ranges
 from megc_bench.datasets.labels import ExpressionType
-from megc_bench.errors import FootageError, InputError, suggest
+from megc_bench.errors import FootageError, InputError
 from megc_bench.scoring.intervals import intervals_from_scores, micro_lengths
 from megc_bench.vision.flow import FLOWS, FlowName
 
@@ -50,13 +51,8 @@ class MDMD(Spotter):
     macro_max: int | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (("variant", get_args(Variant)), ("flow", tuple(FLOWS))):
-            if (value := getattr(self, name)) not in choices:
-                raise InputError(f"There is no {name} {value!r}. {suggest(str(value), choices)}")
-        ranges = {"p": (0, 1), "size": (32, 1024), "blocks": (1, self.size), "directions": (1, 360)}
-        for name, (least, most) in ranges.items():
-            if not least <= (value := getattr(self, name)) <= most:
-                raise InputError(f"{name} must be from {least} to {most}, not {value}.")
+        check_choices(self, variant=get_args(Variant), flow=tuple(FLOWS))
+        check_ranges(self, p=(0, 1), size=(32, 1024), blocks=(1, self.size), directions=(1, 360))
         if not 0 < self.share <= 1:
             raise InputError(f"share must be above 0 and at most 1, not {self.share}.")
         for name in ("k_micro", "k_macro", "micro_min", "micro_max", "macro_min", "macro_max"):

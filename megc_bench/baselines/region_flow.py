@@ -12,8 +12,9 @@ from megc_bench.baselines.region_flow_face import REGIONS, Real
 from megc_bench.baselines.region_flow_intervals import movements
 from megc_bench.baselines.region_flow_signals import SHORTEST_STRETCH, Stretch, jumps, stretches
 from megc_bench.baselines.region_flow_tracking import frame_step, track
+from megc_bench.baselines.settings import check_choices, check_ranges
 from megc_bench.datasets.labels import ExpressionType
-from megc_bench.errors import FootageError, InputError, suggest
+from megc_bench.errors import FootageError
 from megc_bench.scoring.intervals import intervals_from_scores
 from megc_bench.vision.flow import FLOWS, FlowName
 
@@ -48,21 +49,19 @@ class RegionFlow(Spotter):
     longest_micro: float = 0.56
 
     def __post_init__(self) -> None:
-        if self.flow not in FLOWS:
-            raise InputError(f"There is no flow {self.flow!r}. {suggest(str(self.flow), FLOWS)}")
-        for name, least, most in (
-            ("rate", 5, 1000),
-            ("window", 0.5, 60),
-            ("cutoff", 0.5, 500),
-            ("rest", 1, 600),
-            ("contrast", 0, math.inf),
-            ("min_threshold", 0.0001, 1),
-            ("max_threshold", self.min_threshold, 1),
-            ("shortest", 0, 60),
-            ("longest_micro", 0, 60),
-        ):
-            if not least <= (value := getattr(self, name)) <= most:
-                raise InputError(f"{name} must be from {least} to {most}, not {value}.")
+        check_choices(self, flow=tuple(FLOWS))
+        check_ranges(
+            self,
+            rate=(5, 1000),
+            window=(0.5, 60),
+            cutoff=(0.5, 500),
+            rest=(1, 600),
+            contrast=(0, math.inf),
+            min_threshold=(0.0001, 1),
+            max_threshold=(self.min_threshold, 1),
+            shortest=(0, 60),
+            longest_micro=(0, 60),
+        )
 
     def cache_key(self) -> str:
         return f"region-flow rate={self.rate} window={self.window} flow={self.flow}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from megc_bench.baselines.region_flow_face import ORIGIN, REGIONS, SIZE, UNIT, Complex, Face, Real
 from megc_bench.vision.flow import FlowMethod
-from megc_bench.vision.frames import Grey, Points
+from megc_bench.vision.frames import Grey, Points, eye_centres
 
 _SETTLED = 0.02
 """A head that has moved further than this since the last frame is cropped and measured again."""
@@ -37,7 +37,7 @@ class _Reference(NamedTuple):
 
 def eye_line(landmarks: Points) -> tuple[complex, complex]:
     """The point between the eyes, and the step from one to the other."""
-    first, second = (complex(*eye.mean(axis=0)) for eye in (landmarks[36:42], landmarks[42:48]))
+    first, second = (complex(*centre) for centre in eye_centres(landmarks))
     return (first + second) / 2, second - first
 
 

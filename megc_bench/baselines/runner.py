@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from megc_bench.baselines import cache, inputs, predictions, registry
 from megc_bench.baselines.extraction import Extraction, Failed, attempt
 from megc_bench.baselines.interface import Features, Method, Recognizer, Recording, Spotter
-from megc_bench.baselines.workers import Call, Crashed, LocalWorkers, ThisProcess, Workers
+from megc_bench.baselines.workers import Call, Crashed, LocalWorkers, ThisProcess, Workers, check_jobs
 from megc_bench.datasets.labels import TYPES, ExpressionType, Footage, Labels, RecognitionLabels, Video
 from megc_bench.errors import InputError, suggest
 from megc_bench.scoring.protocols import PROTOCOLS, Fold, folds
@@ -102,8 +102,7 @@ class _Job:
         if clips != isinstance(self.made, Recognizer):
             does, holds = ("spots in long videos", "clips") if clips else ("recognizes clips", "long videos")
             raise InputError(f"{self.name} {does}, but {self.labels.dataset} holds {holds}.")
-        if self.jobs is not None and self.jobs < 1:
-            raise InputError(f"--jobs must be 1 or more, not {self.jobs}. Leave it out to use every core.")
+        check_jobs(self.jobs)
         if self.scheduler and find_spec("distributed") is None:
             raise InputError("--scheduler needs Dask. Run `pip install 'megc-bench[dask]'`.")
         if not self.types or not set(self.types) <= set(TYPES):
@@ -152,9 +151,7 @@ class _Job:
             elif small or (self.jobs == 1 and not isinstance(self.method, str)):
                 return ThisProcess()
             else:
-                from joblib import cpu_count
-
-                self.workers = LocalWorkers(self.jobs or cpu_count())
+                self.workers = LocalWorkers(self.jobs)
         return self.workers
 
     def _hire_for(self, recordings: list[Recording]) -> Workers:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import types
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -34,6 +34,19 @@ def typed_settings(method: type, settings: Mapping[str, object], name: str) -> d
         except (ValueError, TypeError, KeyError, OverflowError):
             raise InputError(f"{name}: {key} must be {_describe(kind)}, not {value!r}.") from None
     return typed
+
+
+def check_ranges(method: object, **ranges: tuple[float, float]) -> None:
+    """Refuse a parameter that lies outside its least and most."""
+    for name, (least, most) in ranges.items():
+        if not least <= (value := getattr(method, name)) <= most:
+            raise InputError(f"{name} must be from {least} to {most}, not {value}.")
+
+
+def check_choices(method: object, **choices: Collection[str]) -> None:
+    for name, known in choices.items():
+        if (value := getattr(method, name)) not in known:
+            raise InputError(f"There is no {name} {value!r}. {suggest(str(value), known)}")
 
 
 def _type_of(method: type, key: str) -> Any:

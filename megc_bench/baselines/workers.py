@@ -162,10 +162,12 @@ class _Lane:
 
 
 class LocalWorkers:
-    """joblib's worker processes, started when first needed."""
+    """joblib's worker processes, started when first needed. None takes every core."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, jobs: int | None) -> None:
+        from joblib import cpu_count
+
+        self.count: int = jobs or cpu_count()
         self._lanes: dict[int, _Lane] = {}
 
     def run(self, calls: Sequence[Call], watch: Watcher = unwatched) -> Results:
@@ -208,6 +210,11 @@ class LocalWorkers:
     def close(self) -> None:
         while self._lanes:
             self._lanes.popitem()[1].close()
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use every core.")
 
 
 def unsendable(trace: str) -> InputError:

@@ -1,7 +1,6 @@
 """A first run that needs no data and no download."""
 
 import shlex
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +8,13 @@ from typer import Option
 
 from megc_bench.cli.output import note
 from megc_bench.cli.run import run_baseline
+from megc_bench.files import numbered
 
 _RUNS = {"spotting": ("mdmd", "synthetic-long"), "recognition": ("coherent-flow", "synthetic-clips")}
 
 
 def _free(path: Path) -> Path:
-    names = (path if number == 1 else path.with_stem(f"{path.stem}-{number}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    return next(name for name in numbered(path) if not name.exists())
 
 
 def demo(

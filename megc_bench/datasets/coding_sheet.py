@@ -88,7 +88,7 @@ def _after(name: int, rows: list[list[str]]) -> tuple[int, ...] | None:
 
 
 def _subject_column(table: Table, rows: list[list[str]], most: int) -> int:
-    """Of the columns of small whole numbers, the one nearest the names, and on a tie away from the frames."""
+    """Of the columns of small whole numbers, the one nearest the names on the side away from the frames."""
     name, onset = table.columns["name"], table.columns["onset"]
     numbered = [[re.sub(r"^(sub|s)(?=\d)", "", fold(cell)) for cell in row] for row in rows]
     fitting = [

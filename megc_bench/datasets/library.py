@@ -52,9 +52,7 @@ class Library:
         """What is wrong with files in the data folder that might have held labels."""
         self._given_folders: list[Survey] = []
         for path in labels:
-            for found in self._read(Path(path).expanduser()):
-                if label_digest(self.given.setdefault(found.dataset, found)) != label_digest(found):
-                    raise _rivals(self.given[found.dataset], found)
+            _gather(self.given, self._read(Path(path).expanduser()))
 
     @cached_property
     def survey(self) -> Survey | None:
@@ -112,10 +110,7 @@ class Library:
                 found.append(labels)
             else:
                 found += custom.read(sheet, path)
-        for labels in found:
-            first = next(other for other in found if other.dataset == labels.dataset)
-            if label_digest(first) != label_digest(labels):
-                raise _rivals(first, labels)
+        _gather({}, found)
         if found or counted:
             return list(
                 {each.dataset: replace(each, notes=(*reader.notes, *each.notes)) for each in found}.values()
@@ -206,6 +201,14 @@ class Library:
 def _edition(labels: Labels) -> str:
     found = label_digest(labels)
     return next((name for name, known in manifest(labels.dataset).editions.items() if known == found), EDITED)
+
+
+def _gather(into: dict[str, Labels], found: Iterable[Labels]) -> None:
+    """Keep the first labels of each dataset. Any later ones must agree with them."""
+    for labels in found:
+        first = into.setdefault(labels.dataset, labels)
+        if first is not labels and label_digest(first) != label_digest(labels):
+            raise _rivals(first, labels)
 
 
 def _rivals(one: Labels, other: Labels) -> InputError:

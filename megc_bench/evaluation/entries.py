@@ -18,7 +18,7 @@ from megc_bench.scoring.spotting import spotting_tallies
 from megc_bench.scoring.statistics import Difference, Tally, differences
 from megc_bench.submissions.names import built_in, is_unseen
 from megc_bench.submissions.reading import read_files
-from megc_bench.submissions.submission import UNTYPED, Answer, SpottingSubmission, Submission
+from megc_bench.submissions.submission import MAYBE, UNTYPED, Answer, SpottingSubmission, Submission
 
 Evaluation = SpottingEvaluation | RecognitionEvaluation
 Paths = StrPath | Sequence[StrPath]
@@ -154,6 +154,6 @@ def validate(paths: Paths) -> Form:
         submission.task,
         len(submission),
         len(mentions),
-        sorted({name.lstrip("?") for name in datasets}),
+        sorted({name.lstrip(MAYBE) for name in datasets}),
         notes,
     )

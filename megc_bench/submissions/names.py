@@ -11,7 +11,7 @@ from megc_bench.datasets.library import EDITED
 from megc_bench.datasets.long_videos import long_video
 from megc_bench.datasets.manifest import NAMES, known_name, manifest, title
 from megc_bench.datasets.megc2019 import PARTS
-from megc_bench.datasets.subsets import clip_key, video_key
+from megc_bench.datasets.subsets import clip_key, items_of, key_of, video_key
 from megc_bench.errors import InputError, suggest
 from megc_bench.submissions.submission import MAYBE, Name, Origin, SpottingSubmission, Submission
 from megc_bench.tables.cells import fold, unguard, word
@@ -132,7 +132,7 @@ class Resolver:
             return shape
         if shape and shape[0] not in self._datasets and not known_name(hint):
             return None
-        known = {key: None for dataset in candidates for key in _keys(self._datasets[dataset])}
+        known = {key_of(item): None for dataset in candidates for item in items_of(self._datasets[dataset])}
         written = (
             shape[1] if shape else name.item if self._spotting else f"{name.subject}/{name.item}".lstrip("/")
         )
@@ -142,12 +142,6 @@ class Resolver:
             f"{(name.item if self._spotting else written)[:80]!r} "
             f"in {' or '.join(map(title, candidates))}. {suggest(written, known, always=True)}",
         )
-
-
-def _keys(labels: Labels) -> list[str]:
-    return (
-        [v.id for v in labels.videos] if isinstance(labels, SpottingLabels) else [c.key for c in labels.clips]
-    )
 
 
 def unknown_dataset(name: Name, origin: Origin) -> InputError:

@@ -1,10 +1,9 @@
 """Writing the native CSV."""
 
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 
-from megc_bench.files import write_text
+from megc_bench.files import numbered, write_text
 from megc_bench.reports.tables import csv_text
 from megc_bench.submissions.records import RecognitionRow, SpottingRow
 
@@ -19,8 +18,7 @@ def write_submission(
     if path is not None:
         write_text(path, text)
         return path
-    for number in count(1):
-        path = Path("submission.csv" if number == 1 else f"submission-{number}.csv")
+    for path in numbered(Path("submission.csv")):
         try:
             write_text(path, text, replace=False)
         except FileExistsError:

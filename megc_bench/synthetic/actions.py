@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from megc_bench.errors import InputError, suggest
 from megc_bench.synthetic.scene import Action
-from megc_bench.vision.frames import Points
+from megc_bench.vision.frames import Points, eye_centres
 
 
 class Pull(NamedTuple):
@@ -38,10 +38,6 @@ PULLS = {
     "lip-press": Pull(58, 56, (-0.1, -1.0), (0.24, 0.14), 0.08),
     "jaw-drop": Pull(58, 56, (0.0, 1.0), (0.42, 0.55), 0.25, below_lips=True),
 }
-
-
-def eye_centres(landmarks: Points) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    return landmarks[36:42].mean(axis=0), landmarks[42:48].mean(axis=0)
 
 
 def displacement(actions: Iterable[Action], rest: Points, at: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from megc_bench.errors import FootageError
-from megc_bench.synthetic.actions import displacement, eye_centres
+from megc_bench.synthetic.actions import displacement
 from megc_bench.synthetic.drawing import draw_face
 from megc_bench.synthetic.scene import Action, Dice, Expression, Photograph, Scene
-from megc_bench.vision.frames import Frames, Grey, Points
+from megc_bench.vision.frames import Frames, Grey, Points, eye_centres
+from megc_bench.vision.pictures import shrunk
 
 _NOISE_STARTS = 1 << 20
 _NOISE_UNIT = 24
@@ -31,12 +32,7 @@ class SceneFrames(Frames):
 
     def read(self, start: int = 0, stop: int | None = None, step: int = 1, shrink: int = 1) -> Iterator[Grey]:
         for index in range(len(self))[start:stop:step]:
-            picture = self._render(index)
-            if shrink > 1:
-                size = self.scene.size[0] // shrink, self.scene.size[1] // shrink
-                whole = picture[: size[1] * shrink, : size[0] * shrink]
-                picture = np.asarray(cv2.resize(whole, size, interpolation=cv2.INTER_AREA), np.uint8)
-            yield picture
+            yield shrunk(self._render(index), shrink)
 
     def fingerprint(self) -> str:
         face = self.scene.face

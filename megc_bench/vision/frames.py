@@ -15,6 +15,11 @@ Points = NDArray[np.float64]
 """dlib's 68 landmarks as (x, y) in full-size pixels."""
 
 
+def eye_centres(face: Points) -> NDArray[np.float64]:
+    """The centre of each eye, the picture's left one first."""
+    return np.array([face[36:42].mean(axis=0), face[42:48].mean(axis=0)])
+
+
 class Frames(ABC):
     """A sequence of grey frames that streams, and is cheap to pickle."""
 
