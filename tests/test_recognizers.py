@@ -1,6 +1,5 @@
 """The built-in recognizers, from frames or landmarks to predictions."""
 
-import tarfile
 from dataclasses import replace
 
 import cv2
@@ -74,11 +73,8 @@ def photographed(shared, landmark_model):
 
 
 @pytest.fixture(scope="module")
-def ckplus(shared, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ckplus")
-    with tarfile.open(shared / "labels" / "ckplus-annotations.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return load_labels("ckplus", data=folder)
+def ckplus(ckplus_tree):
+    return load_labels("ckplus", data=ckplus_tree)
 
 
 def test_geometry_on_ckplus_annotations_without_frames(ckplus):

@@ -31,7 +31,7 @@ def spot(
     from megc_bench.reports.tables import Table
     from megc_bench.submissions.writing import write_submission
 
-    check_outputs([out, plot], [video, landmarks, *(video.iterdir() if video.is_dir() else ())])
+    check_outputs([out, plot], [video, landmarks])
     if plot:
         from megc_bench.reports import signals
 

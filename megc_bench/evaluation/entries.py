@@ -72,7 +72,8 @@ class Comparison:
 def compare(a: Paths, b: Paths, selection: Selection | None = None, rules: Rules | None = None) -> Comparison:
     """A minus B on every row and metric. Their signatures must be equal."""
     selection, rules = selection or Selection(), rules or Rules()
-    both = [evaluate(paths, selection, rules) for paths in (a, b)]
+    read = [(submission, selection.to_score(submission)) for submission in map(_read, (a, b))]
+    both = [evaluate_on(*each, selection, rules) for each in read]
     notes = [f"{side}: {note}" for side, each in zip("AB", both, strict=True) for note in each.notes]
     if (
         _mismatches(*both)
@@ -80,7 +81,7 @@ def compare(a: Paths, b: Paths, selection: Selection | None = None, rules: Rules
         and not rules.assume_type
     ):
         # Types that are just what their lengths imply lose nothing by being read from them.
-        retyped = [evaluate(paths, selection, replace(rules, type_by_length=True)) for paths in (a, b)]
+        retyped = [evaluate_on(*each, selection, replace(rules, type_by_length=True)) for each in read]
         if all(_same_types(*pair) for pair in zip(both, retyped, strict=True)):
             both = retyped
             notes.append("The types that are given agree with their lengths, so both are typed by length.")

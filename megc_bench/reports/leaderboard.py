@@ -66,8 +66,8 @@ def _record(standing: _Standing, rank: int, first: _Standing) -> Record:
     else:
         record |= ranked.values
     record["interval"] = span(ranked.intervals[standing.metric])
-    against = (d.p_value for d in differences(ranked, first.rows[-1]) if d.metric == standing.metric)
-    record["p_against_first"] = None if standing is first else next(against)
+    against = [] if standing is first else differences(ranked, first.rows[-1])
+    record["p_against_first"] = next((d.p_value for d in against if d.metric == standing.metric), None)
     record["tuned_on_test"] = {True: "yes", False: "no", None: "not stated"}[entry.tuned_on_test]
     return record | {"method": entry.method}
 

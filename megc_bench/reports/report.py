@@ -64,7 +64,7 @@ def report(evaluation: Evaluation, name: str, detail: Detail) -> str:
     spotting, recognition = [], []
     if isinstance(evaluation, SpottingEvaluation):
         spotting = [
-            (title(t.labels.dataset), t, diagnose(t), timelines(t))
+            (title(t.labels.dataset), diagnose(t), timelines(t))
             for t in evaluation.trials
             if not detail.totals_only
         ]
