@@ -77,6 +77,16 @@ def test_a_run_prints_what_scoring_its_file_prints(cli, method):
     assert Path("submission.csv").read_text() == "someone's earlier work"
 
 
+def test_blind_takes_each_absent_videos_own_rate(cli):
+    rows = "a.mp4,p,macro,31,60,30,90\nb.mp4,q,macro,51,100,50,100\n"
+    own = write("own.csv", "file,subject,type,onset,offset,fps,frames\n" + rows)
+    assert cli("run-baseline", "blind", "--dataset", own, "--format", "json").counts["own", "macro"] == (
+        2,
+        3,
+        0,
+    )
+
+
 def test_a_sweep_has_a_row_for_each_value(cli):
     ran = cli("run-baseline", "blind", "--sweep", "macro_seconds=0.5:1.5:0.5", "--format", "csv")
     rows = list(csv.DictReader(io.StringIO(ran.out)))

@@ -33,7 +33,8 @@ def _needs_faces(method: Method) -> bool:
 
 
 def _rate(item: Item, fps: float | None) -> float | None:
-    return (item.footage and item.footage.fps) or fps
+    listed = item.fps if isinstance(item, Video) else None
+    return (item.footage and item.footage.fps) or listed or fps
 
 
 def footage_for(item: Item, method: Method, fps: float | None) -> Footage | None:
