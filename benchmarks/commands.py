@@ -14,13 +14,14 @@ from collections import defaultdict
 from pathlib import Path
 
 import megc_bench
-from benchmarks.harness import SHARED, Ratio, best_of, landmark_model
+from benchmarks.harness import Ratio, best_of
 from megc_bench.datasets.synthetic import clip_labels, long_labels
 from megc_bench.evaluation.audit import audit
 from megc_bench.fetch import LOG, fetch_labels
 from megc_bench.reports import leaderboard
 from megc_bench.synthetic.writing import write_video
 from megc_bench.verify import verify
+from tests.locations import SHARED, landmark_model
 
 PANDAS = "import pandas"
 MAIN = """
@@ -40,7 +41,7 @@ def spawn(*arguments):
 
 
 def command(*arguments, repeats=1):
-    """A command's CPU seconds and peak megabytes."""
+    """A command's CPU seconds and peak memory in MiB."""
     seconds, printed = min(spawn("-c", MAIN, *arguments) for _ in range(repeats))
     return seconds, int(printed.split("VmHWM:")[1].split()[0]) / 1024
 
@@ -128,11 +129,11 @@ def large_submissions(quick):
         frames = 5000 if videos > 1 else 10**6
         own = intervals("own.csv", labelled, videos, frames)
         small, large = (intervals(f"{n}.csv", n, videos, frames) for n in (count // 10, count))
-        (tenth, _), (seconds, megabytes) = (
+        (tenth, _), (seconds, mebibytes) = (
             command("score", path, "--dataset", own) for path in (small, large)
         )
         yield Ratio(f"score, {count:,} {what}", seconds, 10 * tenth, "a tenth, ten times", target=0.8)
-        yield Ratio("its peak memory", megabytes, 1000, "the allowance", "MB", target=1)
+        yield Ratio("its peak memory", mebibytes, 1000, "the allowance", "MiB", target=1)
         labels = megc_bench.load_labels(own)
         ours = best_of(lambda labels=labels, large=large: megc_bench.score_spotting(labels, large), 1)
         plain = best_of(lambda labels=labels, large=large: plain_scorer(labels, large), 1)

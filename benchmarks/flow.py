@@ -5,9 +5,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from benchmarks.harness import SHARED, Ratio, best_of, landmark_model
+from benchmarks.harness import Ratio, best_of
 from megc_bench.vision.flow import FLOWS
 from tests import plain_mdmd, warps
+from tests.locations import SHARED, landmark_model
 
 
 def measure(quick: bool) -> list[Ratio]:

@@ -1,15 +1,10 @@
 """What every benchmark shares: a timer, and a figure beside its peer's from the same run."""
 
-import importlib.util
-import os
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-from megc_bench.paths import LANDMARK_MODEL
-
-SHARED = Path(os.environ.get("MEGC_BENCH_SHARED", Path(__file__).parents[2] / "shared" / "data"))
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,6 @@ def best_of(call: Callable[[], object], repeats: int = 3, clock=time.process_tim
     return min(times)
 
 
-def landmark_model() -> Path:
-    """The copy of dlib's model that the `test` extra installs."""
-    return Path(importlib.util.find_spec("face_recognition_models").origin).parent / "models" / LANDMARK_MODEL
+def peak_megabytes() -> float:
+    """This process's peak memory so far, on Linux."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6

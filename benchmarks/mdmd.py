@@ -1,19 +1,19 @@
 """MDMD beside plain ports of the paper: time a frame, the whole challenge, and memory."""
 
 import multiprocessing
-import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
 
-from benchmarks.harness import SHARED, Ratio, best_of, landmark_model
+from benchmarks.harness import Ratio, best_of, peak_megabytes
 from megc_bench.baselines.interface import Recording
 from megc_bench.baselines.mdmd import MDMD
 from megc_bench.synthetic.render import SceneFrames
 from megc_bench.vision.sources import open_frames
 from tests import plain_mdmd
+from tests.locations import SHARED, landmark_model
 from tests.portraits import portrait_scene
 
 CAS_FRAMES, SAMM_FRAMES = 254_094, 482_797
@@ -56,15 +56,15 @@ def _port(paths: list[Path], flow, frames: int) -> float:
     return reading + best_of(lambda: [plain_mdmd.frame_feature(crops, *c, flow) for c in chosen], 2) / frames
 
 
-def _peak_megabytes(folder: Path) -> float:
+def _peak_of_features(folder: Path) -> float:
     cv2.setNumThreads(1)
     MDMD().features(_recording(folder, 200))
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+    return peak_megabytes()
 
 
 def _in_new_process(folder: Path) -> float:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_peak_megabytes, folder).result()
+        return pool.submit(_peak_of_features, folder).result()
 
 
 def measure(quick: bool) -> list[Ratio]:

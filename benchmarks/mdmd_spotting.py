@@ -6,11 +6,12 @@ from pathlib import Path
 import cv2
 
 import megc_bench
-from benchmarks.harness import SHARED, Ratio, landmark_model
+from benchmarks.harness import Ratio
 from megc_bench.baselines.mdmd import MDMD
 from megc_bench.baselines.runner import run_baseline
 from megc_bench.submissions.records import SpottingRow
 from tests import plain_mdmd
+from tests.locations import SHARED, landmark_model
 from tests.portraits import portrait_labels
 
 

@@ -1,7 +1,8 @@
 """Each recognizer's error rate on real posed clips, in ten folds by subject, beside the most allowed."""
 
-from benchmarks.harness import SHARED, Ratio, landmark_model
+from benchmarks.harness import Ratio
 from megc_bench import load_labels, run_baseline, score_recognition
+from tests.locations import SHARED, landmark_model
 
 TARGETS = {"apex-flow": 70, "coherent-flow": 50, "coherent-flow-geometry": 62}
 """Accuracy, in percent."""

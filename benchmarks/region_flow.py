@@ -5,12 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.harness import SHARED, Ratio, best_of, landmark_model
+from benchmarks.harness import Ratio, best_of
 from megc_bench import Recording, run_baseline, score_spotting
 from megc_bench.baselines.region_flow import RegionFlow
 from megc_bench.baselines.workers import one_thread
 from megc_bench.synthetic.writing import write_images, write_video
 from megc_bench.vision.sources import open_frames
+from tests.locations import SHARED, landmark_model
 from tests.portraits import portrait_labels, portrait_scene
 
 # The parameters were chosen on portraits 0 to 36, with seed 0.

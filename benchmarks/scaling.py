@@ -1,18 +1,18 @@
 """MDMD through the runner: two workers against one, and a worker's memory. Needs two idle cores, on Linux."""
 
 import os
-import re
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.harness import SHARED, Ratio, landmark_model
+from benchmarks.harness import Ratio, peak_megabytes
 from megc_bench.baselines.mdmd import MDMD
 from megc_bench.baselines.runner import run_baseline
 from megc_bench.datasets.labels import Footage, SpottingLabels, Video
 from megc_bench.synthetic.writing import write_images
+from tests.locations import SHARED, landmark_model
 from tests.portraits import portrait_scene
 
 
@@ -24,8 +24,7 @@ class Measured(MDMD):
 
     def features(self, recording):
         features = super().features(recording)
-        kilobytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-        Path(self.peak_file).write_text(str(int(kilobytes) * 1024 / 1e6))
+        Path(self.peak_file).write_text(str(peak_megabytes()))
         return features
 
 

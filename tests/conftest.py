@@ -2,7 +2,6 @@ import importlib.util
 import json
 import os
 import tarfile
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -10,12 +9,10 @@ from hypothesis import settings
 
 from megc_bench.cli import main
 from megc_bench.fetch import LOG, fetch_labels
-from megc_bench.paths import LANDMARK_MODEL
+from tests import locations
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-SHARED = Path(os.environ.get("MEGC_BENCH_SHARED", Path(__file__).parents[2] / "shared" / "data"))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -40,17 +37,16 @@ def own_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     """Other people's real files, which the repository does not hold."""
-    if not SHARED.is_dir():
-        pytest.skip(f"the real files are not at {SHARED}")
-    return SHARED
+    if not locations.SHARED.is_dir():
+        pytest.skip(f"the real files are not at {locations.SHARED}")
+    return locations.SHARED
 
 
 @pytest.fixture(scope="session")
 def landmark_model():
-    spec = importlib.util.find_spec("face_recognition_models")
-    if spec is None:
+    if importlib.util.find_spec("face_recognition_models") is None:
         pytest.skip("face-recognition-models is not installed")
-    return Path(spec.origin).parent / "models" / LANDMARK_MODEL
+    return locations.landmark_model()
 
 
 class Ran(NamedTuple):

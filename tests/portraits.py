@@ -10,12 +10,19 @@ from megc_bench.synthetic.writing import write_images
 from megc_bench.vision.faces import detect
 
 
+def _path(shared, number):
+    return sorted((shared / "portraits").glob("*.jpg"))[number]
+
+
+def portrait(shared, number=0):
+    """The grey picture at this place in name order, counted from 0."""
+    return cv2.imread(str(_path(shared, number)), cv2.IMREAD_GRAYSCALE)
+
+
 @cache
 def photograph(shared, model, number):
-    """The portrait at this place in name order, counted from 0."""
-    path = sorted((shared / "portraits").glob("*.jpg"))[number]
-    landmarks = detect(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), model)[0]
-    return Photograph(path, tuple(map(tuple, landmarks.tolist())))
+    landmarks = detect(portrait(shared, number), model)[0]
+    return Photograph(_path(shared, number), tuple(map(tuple, landmarks.tolist())))
 
 
 def portrait_scene(shared, model, number, *, seconds=20.0, fps=30.0, seed=0, **changes):

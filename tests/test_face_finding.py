@@ -6,12 +6,13 @@ from megc_bench.errors import InputError
 from megc_bench.paths import LANDMARK_MODEL
 from megc_bench.vision import faces
 from megc_bench.vision.sources import open_frames
+from tests.portraits import portrait
 
 
 @pytest.fixture
 def face(shared, landmark_model):
     """A portrait cut close round the face."""
-    image = cv2.imread(str(sorted((shared / "portraits").glob("*.jpg"))[0]), cv2.IMREAD_GRAYSCALE)
+    image = portrait(shared)
     points = faces.detect(image, landmark_model)[0]
     half = int(0.8 * np.ptp(points[:, 0]))
     return cv2.getRectSubPix(image, (2 * half, 2 * half), points[29].tolist())

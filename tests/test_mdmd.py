@@ -19,6 +19,7 @@ from megc_bench.synthetic.scene import Action, Expression, Scene
 from megc_bench.vision.flow import FLOWS
 from megc_bench.vision.sources import ArrayFrames, NoFrames, open_frames
 from tests import plain_mdmd
+from tests.portraits import portrait
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -45,10 +46,6 @@ def video():
 @pytest.fixture(scope="module")
 def features(video):
     return MDMD().features(video)
-
-
-def portrait(shared, number=0):
-    return cv2.imread(str(sorted((shared / "portraits").glob("*.jpg"))[number]), cv2.IMREAD_GRAYSCALE)
 
 
 @given(seeds, st.integers(1, 7), st.integers(1, 12), st.sampled_from([0.05, 1 / 3, 1.0]), st.booleans())

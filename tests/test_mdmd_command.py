@@ -3,10 +3,10 @@
 import csv
 from pathlib import Path
 
-import cv2
 import pytest
 
 from megc_bench.baselines.mdmd import MDMD
+from megc_bench.baselines.workers import one_thread
 from megc_bench.synthetic.scene import Action, Expression, Scene
 from megc_bench.synthetic.writing import write_images
 from tests import plain_mdmd
@@ -15,12 +15,10 @@ from tests.portraits import portrait_scene
 
 
 @pytest.fixture(autouse=True)
-def one_thread():
+def on_one_thread():
     """OpenCV's threads cost the plain port more CPU than they save on pictures this small."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    yield
-    cv2.setNumThreads(before)
+    with one_thread():
+        yield
 
 
 def rows_of(path):

@@ -5,6 +5,7 @@ import numpy as np
 
 from megc_bench.vision.flow import FLOWS
 from tests import plain_mdmd
+from tests.portraits import portrait
 
 SIZES = (0.3, 0.6, 1.2, 2.5, 5.0, 8.0, 12.0)
 SHAPES = ("narrow", "wide", "smile", "shift", "tilt")
@@ -13,8 +14,7 @@ _PLACES = ((55, 30), (170, 30), (113, 120), (75, 165), (150, 165), (113, 180))
 
 
 def portrait_crops(shared, model, numbers):
-    paths = sorted((shared / "portraits").glob("*.jpg"))
-    images = (cv2.imread(str(paths[number]), cv2.IMREAD_GRAYSCALE) for number in numbers)
+    images = (portrait(shared, number) for number in numbers)
     return [cv2.resize(image[plain_mdmd.face_box(image, model)], (227, 227)) for image in images]
 
 
