@@ -7,17 +7,21 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import psutil
 import pytest
+from joblib.externals.loky.backend.queues import Queue
 from threadpoolctl import threadpool_info
 
 from megc_bench.baselines import runner
 from megc_bench.baselines.interface import Method, Spot
 from megc_bench.baselines.runner import run_baseline
+from megc_bench.baselines.workers import LocalWorkers
 from megc_bench.datasets.labels import Footage, SpottingLabels, Video
 from megc_bench.datasets.synthetic import long_labels
 from megc_bench.errors import InputError
@@ -177,6 +181,32 @@ def test_ctrl_c_does_not_wait_for_the_video(start, tmp_path):
     assert process.communicate(timeout=120) == ("", "")
     assert process.returncode == 130
     wait_until(lambda: all(map(gone, children)))
+
+
+def test_closing_leaves_no_thread_for_the_exit_to_cut_off(monkeypatch):
+    feed = Queue._feed
+
+    def slow_to_end(*arguments):
+        feed(*arguments)
+        time.sleep(0.1)
+
+    monkeypatch.setattr(Queue, "_feed", staticmethod(slow_to_end))
+    before = set(threading.enumerate())
+    with closing(LocalWorkers(2)) as workers:
+        assert len({process for _, process in workers.run([os.getpid] * 2)}) == 2
+    assert set(threading.enumerate()) <= before
+
+
+def test_closing_returns_though_a_large_call_was_never_read():
+    def interrupt(place, count):
+        raise KeyboardInterrupt
+
+    with closing(LocalWorkers(1)) as workers:
+        [(_, process)] = workers.run([os.getpid])
+        os.kill(process, signal.SIGSTOP)
+        with pytest.raises(KeyboardInterrupt):
+            list(workers.run([partial(len, bytes(10_000_000))], interrupt))
+    assert not psutil.pid_exists(process)
 
 
 def test_two_runs_share_a_cache(videos, start, tmp_path, own_cache, monkeypatch):

@@ -32,6 +32,7 @@ Watcher = Callable[[int, int], None]
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "OPENCV_FOR_THREADS")
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES} | {"VECLIB_MAXIMUM_THREADS": "1"}
 _POLL_SECONDS = 0.2
+_FEEDER_SECONDS = 2.0
 
 _listener: ContextVar[Callable[[int], None] | None] = ContextVar("listener", default=None)
 
@@ -169,6 +170,7 @@ class LocalWorkers:
 
         self.count: int = jobs or cpu_count()
         self._lanes: dict[int, _Lane] = {}
+        self._other_threads = set(threading.enumerate())
 
     def run(self, calls: Sequence[Call], watch: Watcher = unwatched) -> Results:
         from joblib.externals.loky.process_executor import BrokenProcessPool, TerminatedWorkerError
@@ -210,6 +212,12 @@ class LocalWorkers:
     def close(self) -> None:
         while self._lanes:
             self._lanes.popitem()[1].close()
+        # loky does not wait for the daemon threads that free its semaphores. If Python exits while one is
+        # at it, the user is warned of a leak. One that was still sending a call never ends.
+        deadline = time.monotonic() + _FEEDER_SECONDS
+        for thread in set(threading.enumerate()) - self._other_threads:
+            if thread.name == "QueueFeederThread":
+                thread.join(deadline - time.monotonic())
 
 
 def check_jobs(jobs: int | None) -> None:
