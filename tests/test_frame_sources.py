@@ -8,6 +8,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from megc_bench.datasets.labels import Footage
 from megc_bench.errors import FootageError, InputError
@@ -91,7 +92,31 @@ def test_a_repeated_number_names_both_files(tmp_path):
         open_frames(tmp_path, 30)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png"])
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "tiff_adobe_deflate", "packbits"])
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "I;16", "I;16B"])
+def test_tiffs_as_programs_save_them(tmp_path, mode, compression):
+    levels = np.random.default_rng(0).integers(256, size=(21, 33), dtype=np.uint8)
+    deep = (levels.astype(np.uint16) * 256 + 100).astype(">u2" if mode == "I;16B" else "<u2")
+    image = Image.fromarray(deep) if "16" in mode else Image.fromarray(levels).convert(mode)
+    image.save(tmp_path / "img1.tif", compression=compression, dpi=(72, 72), software="a camera")
+    assert np.array_equal(open_frames(tmp_path, 30)[0], levels)
+
+
+def test_a_tiff_of_fractions_is_refused_and_not_read_as_black(tmp_path):
+    Image.fromarray(np.full((8, 8), 0.5, np.float32)).save(tmp_path / "img1.tif")
+    with pytest.raises(FootageError, match=r"img1\.tif.*8 or 16 bits"):
+        list(open_frames(tmp_path, 30))
+
+
+def test_a_tiff_with_a_wiped_strip_is_named(tmp_path):
+    bad = folder_of(tmp_path, "img{}.tif", range(2)) / "img1.tif"
+    data = bad.read_bytes()
+    bad.write_bytes(data[:500] + bytes(1000) + data[1500:])
+    with pytest.raises(FootageError, match=r"img1\.tif \(frame 2\) is truncated or corrupt"):
+        list(open_frames(tmp_path, 30))
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
 @pytest.mark.parametrize("shrink", [1, 4])
 @pytest.mark.parametrize(
     "damage",

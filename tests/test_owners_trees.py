@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
+from megc_bench import load_labels
 from megc_bench.datasets.synthetic import clip_labels, long_labels
 from megc_bench.synthetic.render import SceneFrames
 from megc_bench.synthetic.writing import write_images
+from megc_bench.vision.sources import open_footage
 from tests.made_up import CASME2_HEADER, save, write
 
 
@@ -61,6 +63,20 @@ def test_ckplus_takes_its_own_landmarks(cli):
     assert cli(*command, "--protocol", "loso").results[0]["accuracy"] == 1
 
 
+@pytest.mark.parametrize("suffix", ["jpg", "JPEG", "png", "bmp", "tif", "tiff", "pgm", "ppm", "webp"])
+def test_frames_of_each_image_format_are_found_and_read(tmp_path, suffix):
+    folder = tmp_path / "rawpic" / "s16" / "16_0101"
+    folder.mkdir(parents=True)
+    levels = [20, 120, 220]
+    for number, level in enumerate(levels, 1):
+        picture = np.full((16, 16, 1 if suffix == "pgm" else 3), level, np.uint8)
+        cv2.imwrite(str(folder / f"img{number}.{suffix}"), picture)
+    save(tmp_path / "code.xlsx", [[2, "disgust1_1", 1, 2, 3, 4, "negative", "micro-expression"]])
+    (video,) = load_labels("casme-sq", data=tmp_path).videos
+    assert video.footage.path == folder
+    assert [picture.mean() for picture in open_footage(video.footage)] == pytest.approx(levels, abs=2)
+
+
 def test_verify_measures_a_baseline_where_there_are_frames(cli, landmark_model, monkeypatch):
     (video,) = long_labels(videos=1, seconds=8).videos
     write_images(video.footage.scene, Path("data/rawpic/s16/16_0101"))
@@ -82,3 +98,8 @@ def test_verify_measures_a_baseline_where_there_are_frames(cli, landmark_model, 
     ).results[-1]["f1"]
     assert (mdmd()["status"], mdmd()["obtained"]) == ("measured", f"{f1:.4f}")
     assert "other labels" in mdmd()["detail"]
+
+    save("data/code.xlsx", [[2, f"disgust{n}_1", 1, 2, 3, 4, "negative", "micro"] for n in (1, 2)])
+    assert mdmd()["status"] == "not checked"
+    assert mdmd()["detail"].endswith("were not found (first: 16_0102).")
+    cli("run-baseline", "mdmd", "--data", "data").refused("(first: 16_0102). To run on", "--videos 16_0101")

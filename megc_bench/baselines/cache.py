@@ -29,7 +29,11 @@ def code_version() -> str:
     """A hash of the source and the libraries that features depend on."""
     import dlib
 
-    libraries = [cv2.__version__, dlib.__version__, *map(version, ("av", "numba", "numpy", "scipy"))]
+    libraries = [
+        cv2.__version__,
+        dlib.__version__,
+        *map(version, ("av", "numba", "numpy", "pillow", "scipy")),
+    ]
     digest = hashlib.sha256(" ".join(libraries).encode())
     for pattern in _FEATURE_SOURCES:
         for path in sorted(_PACKAGE.glob(pattern)):

@@ -1,7 +1,9 @@
 """Frames from a folder of numbered images, and landmarks from a folder of numbered text files."""
 
+import io
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,16 +13,14 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from megc_bench.datasets.ids import IMAGE_SUFFIXES
 from megc_bench.errors import FootageError
 from megc_bench.vision.frames import Frames, Grey, Points
 from megc_bench.vision.pictures import grey, quarter_turns, stamp
 
-_CODECS = {
-    ".jpg": "mjpeg", ".jpeg": "mjpeg", ".png": "png", ".bmp": "bmp", ".tif": "tiff", ".tiff": "tiff",
-    ".pgm": "pgm", ".ppm": "ppm", ".webp": "webp",
-}  # fmt: skip
+_CODECS = {suffix: suffix[1:] for suffix in IMAGE_SUFFIXES}
+_CODECS |= {".jpg": "mjpeg", ".jpeg": "mjpeg", ".tif": "tiff"}
 _SIGNATURES = {b"\xff\xd8": "mjpeg", b"\x89P": "png", b"BM": "bmp"}
-IMAGE_SUFFIXES = tuple(_CODECS)
 
 _LAST_NUMBER = re.compile(r"([0-9]+)[^0-9]*$")
 # JPEG's own scaling. At a half it is slower than decoding in full and averaging.
@@ -175,6 +175,8 @@ class ImageFolder(Frames):
         except OSError as error:
             raise FootageError(f"Cannot read {self._where(index)}: {error.strerror}.") from error
         codec = _SIGNATURES.get(data[:2], _CODECS[path.suffix.lower()])
+        if codec == "tiff":
+            return self._tiff(index, data), 1
         lowres = _LOWRES.get(shrink, 0) if codec == "mjpeg" else 0
         if codec != "mjpeg" or (codec, lowres) not in decoders:  # PNG's would add the last picture to this
             decoder = decoders[codec, lowres] = av.CodecContext.create(codec, "r")
@@ -184,7 +186,27 @@ class ImageFolder(Frames):
             if codec != "mjpeg" or data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda"):  # its last scan ends
                 for frame in decoders[codec, lowres].decode(av.Packet(data)):
                     return frame, 2**lowres
-        raise FootageError(f"{self._where(index)} is truncated or corrupt. Unpack or copy it again.")
+        raise self._damaged(index)
+
+    def _tiff(self, index: int, data: bytes) -> av.VideoFrame:
+        """Pillow decodes it, because FFmpeg either refuses ordinary tags or overlooks damage."""
+        from PIL import Image
+
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                image = Image.open(io.BytesIO(data), formats=["TIFF"])
+                picture = np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("L"))
+        except (OSError, ValueError, Image.DecompressionBombError) as error:
+            raise self._damaged(index) from error
+        if picture.dtype.kind != "u":
+            raise FootageError(
+                f"{self._where(index)} has signed or 32-bit pixels. Save it with 8 or 16 bits."
+            )
+        top_byte = picture >> 8 * (picture.itemsize - 1)
+        return av.VideoFrame.from_ndarray(top_byte.astype(np.uint8), "gray")
+
+    def _damaged(self, index: int) -> FootageError:
+        return FootageError(f"{self._where(index)} is truncated or corrupt. Unpack or copy it again.")
 
     def fingerprint(self) -> str:
         return stamp(self._folder, self._names) + (self._landmarks.fingerprint() if self._landmarks else "")
