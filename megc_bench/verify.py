@@ -179,7 +179,7 @@ def _measured(name: str, method: str, labels: Labels, published: float, progress
     try:
         runner.check(method, labels)
     except InputError as error:
-        return Check(name, f"{published:.4f}", "", "not checked", str(error).partition(" To run on")[0])
+        return Check(name, f"{published:.4f}", "", "not checked", error.args[0])  # verify takes no --videos
     with progress(name) as tell:
         run = runner.run_baseline(method, labels, progress=tell)
     if isinstance(labels, SpottingLabels):

@@ -18,6 +18,13 @@ Item = Video | Clip
 _MOST_LISTED = 40
 
 
+class PartlyFoundError(InputError):
+    """Its arguments are the problem, and the options that select what was found."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
 def by_key(labels: Labels) -> dict[str, Item]:
     """Videos by id, or clips by key, in the labels' order."""
     return {key_of(item): item for item in items_of(labels)}
@@ -101,7 +108,7 @@ def check_footage(method: Method, name: str, labels: Labels) -> None:
     subjects = sorted({item.subject for item in items.values()} - {item.subject for item in absent.values()})
     options = [f"--videos {','.join(present)}"] if len(present) <= _MOST_LISTED or not subjects else []
     options += [f"--subjects {','.join(subjects)}"] if subjects else []
-    raise InputError(f"{problem} To run on what is there, add {' or '.join(options)}")
+    raise PartlyFoundError(problem, f"To run on what is there, add {' or '.join(options)}")
 
 
 def model_at_hand(named: Path | None) -> Path | None:

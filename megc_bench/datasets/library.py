@@ -15,7 +15,7 @@ from megc_bench.datasets.manifest import NAMES, known_name, manifest, title
 from megc_bench.datasets.survey import Survey, survey
 from megc_bench.errors import InputError, suggest
 from megc_bench.paths import fetched_labels
-from megc_bench.tables.columns import missing_columns
+from megc_bench.tables.columns import PASSED_OVER, missing_columns
 from megc_bench.tables.sheets import TABLE_SUFFIXES, Reader, Sheet
 
 StrPath = str | os.PathLike[str]
@@ -176,9 +176,7 @@ class Library:
             labels = replace(labels, notes=(*labels.notes, warning))
         elif labels.edition:
             # Nothing was lost from labels that equal an edition, so their title rows need no mention.
-            labels = replace(
-                labels, notes=tuple(note for note in labels.notes if "read as titles" not in note)
-            )
+            labels = replace(labels, notes=tuple(note for note in labels.notes if PASSED_OVER not in note))
         if isinstance(labels, SpottingLabels):
             return self._with_frames(labels) if labels.dataset in _READERS else labels
         if labels.dataset == "casme2" and self.survey:

@@ -33,18 +33,12 @@ def recognition_scores(results: list[RecognitionResult], detail: Detail) -> Scor
             per_class = [{"class": name, **measures(counts)} for name, counts in result.per_class.items()]
             confusion = result.confusion.tolist()
             rows[-1] |= {"classes": per_class, "confusion": confusion, "missing": list(result.missing)}
-            tables += [
-                Table(
-                    ("class", *COUNTS),
-                    [list(each.values()) for each in per_class],
-                    f"{result.dataset}: by class",
-                ),
-                Table(
-                    ("label", *result.classes),
-                    [[name, *counts] for name, counts in zip(result.classes, confusion, strict=True)],
-                    f"{result.dataset}: confusion, with predictions in columns",
-                ),
-            ]
+            by_class = [list(each.values()) for each in per_class]
+            tables.append(Table(("class", *COUNTS), by_class, f"{result.dataset}: by class"))
+            if detail.confusion:
+                matrix = [[name, *counts] for name, counts in zip(result.classes, confusion, strict=True)]
+                title = f"{result.dataset}: confusion, with predictions in columns"
+                tables.append(Table(("label", *result.classes), matrix, title))
         names = (*result.classes, "")
         clips += [
             {

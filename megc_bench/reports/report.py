@@ -59,8 +59,7 @@ def timelines(trial: Trial) -> Iterator[Timeline]:
 
 def report(evaluation: Evaluation, name: str, detail: Detail) -> str:
     """`name` says what was scored."""
-    made = scores(evaluation, replace(detail, per_item=False, diagnose=False))
-    tables = [table for table in made.tables if "confusion" not in table.title.rpartition(":")[2]]
+    tables = scores(evaluation, replace(detail, per_item=False, diagnose=False, confusion=False)).tables
     spotting, recognition = [], []
     if isinstance(evaluation, SpottingEvaluation):
         spotting = [

@@ -20,6 +20,7 @@ class Detail:
     intervals: bool = True
     per_item: bool = False
     diagnose: bool = False
+    confusion: bool = True
 
 
 @dataclass

@@ -33,6 +33,7 @@ NAMES: Mapping[str, Sequence[str]] = {
     }.items()
 }
 
+PASSED_OVER = "read as titles, totals or remarks"
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count|mean|average)\b[\W\d]*|合计|总计")
 _UNIT = re.compile(r"|-|[(\[]\D*[)\]]|frames?|units?|text|number|#")
 
@@ -49,7 +50,7 @@ def is_remark(row: Sequence[str]) -> bool:
 def passed_over(sheet: Sheet, rows: Sequence[int]) -> list[str]:
     """The note on rows that hold no data, if there are any."""
     shown = ", ".join(map(str, rows[:10])) + (" and more" if len(rows) > 10 else "")
-    return [f"{sheet.name}: read as titles, totals or remarks: row {shown}."] if rows else []
+    return [f"{sheet.name}: {PASSED_OVER}: row {shown}."] if rows else []
 
 
 @dataclass
