@@ -183,6 +183,16 @@ def test_ctrl_c_does_not_wait_for_the_video(start, tmp_path):
     wait_until(lambda: all(map(gone, children)))
 
 
+def test_even_the_first_worker_starts_with_ctrl_c_held():
+    script = """
+import contextlib, signal
+from megc_bench.baselines.workers import LocalWorkers
+with contextlib.closing(LocalWorkers(2)) as workers:
+    print(sorted(workers.run([lambda: signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, ())] * 2)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[(0, True), (1, True)]\n"
+
+
 def test_closing_leaves_no_thread_for_the_exit_to_cut_off(monkeypatch):
     feed = Queue._feed
 
